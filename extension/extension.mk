@@ -5,20 +5,22 @@ OBJS = $(patsubst %.c,%.o,$(sort $(wildcard extension/*.c extension/*/*.c)))
 PG_CPPFLAGS = -iquote extension
 
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" seckill.control)
-releases = $(patsubst extension/updates/%-tables.sql,%,$(wildcard extension/updates/*-tables.sql))
+releases := $(shell awk '/^[0-9]/ { print $$1 }' RELEASES)
 DATA_built = seckill--$(EXTVERSION).sql $(releases:%=seckill--%--$(EXTVERSION).sql)
 
-# The SQL of an edition: the common parts and its own, in order of file name.
-sql_files = $(wildcard extension/sql/common/*.sql extension/sql/common/*/*.sql extension/sql/$(1)/*.sql)
-sql_parts = $(foreach name,$(sort $(notdir $(sql_files))),$(filter %/$(name),$(sql_files)))
+sql_parts = $(shell awk '/^[a-z]/ && (NF == 1 || $$2 == "$(1)") { print "extension/sql/" $$1 }' extension/sql/manifest)
 
-seckill--$(EXTVERSION).sql: $(call sql_parts,native)
-	cat $^ >$@
+seckill--$(EXTVERSION).sql: extension/sql/manifest $(call sql_parts,extension)
+	cat $(call sql_parts,extension) >$@
 
-# Every part can run again, so an update is the same parts after a change of the old tables.
-seckill--%--$(EXTVERSION).sql: extension/sql/native/00-begin.sql extension/updates/before.sql \
-		extension/updates/%-tables.sql $(call sql_parts,native) extension/updates/after.sql
-	cat $^ >$@
+# The steps of one kind, "tables" or "rows", that a release needs: its own, then those of each later one.
+update_steps = $(foreach release,$(shell awk '$$1 >= "$(1)" { print $$1 }' RELEASES), \
+	$(sort $(wildcard extension/updates/$(release)/$(2)/*.sql)))
+
+# Every part can run again, so an update is the same parts between changes to the old tables and rows.
+seckill--%--$(EXTVERSION).sql: seckill--$(EXTVERSION).sql $(wildcard extension/updates/*.sql extension/updates/*/*/*.sql)
+	cat extension/sql/begin/extension.sql extension/updates/before.sql $(call update_steps,$*,tables) $< \
+		$(call update_steps,$*,rows) extension/updates/after.sql >$@
 
 # The plain SQL edition needs no compiler. Its functions go in PLAIN_SCHEMA.
 PLAIN_SCHEMA ?= public

@@ -11,7 +11,7 @@ use File::Basename qw(dirname);
 # From the top down.
 my %LAYERS = (
     gateway   => [qw(. api auth forward http db base)],
-    extension => [qw(. worker rules store shmem server)],
+    extension => [qw(. entry worker rules store shmem server)],
 );
 
 my (%depth, %uses, @faults);

@@ -20,7 +20,7 @@ services:
 
   # It waits for the database by itself.
   gateway:
-    image: seckill-gateway:0.2.0
+    image: seckill-gateway:0.3.0
     depends_on: [database]
     environment:
       SECKILL_DATABASE: host=database dbname=shop user=gateway password=${GATEWAY_PASSWORD}

@@ -5,7 +5,7 @@
 #ifndef SECKILL_VERSION_H
 #define SECKILL_VERSION_H
 
-#define SK_VERSION "0.2.0"
+#define SK_VERSION "0.3.0"
 
 extern void sk_require_version(void);
 

@@ -28,7 +28,7 @@
 #include "server/pause.h"
 #include "store/events.h"
 
-/* As in 50-events.sql. With the longest buyer ids, such a row still fits a page. */
+/* As in sql/tables/events.sql. With the longest buyer ids, such a row still fits a page. */
 #define MAX_RUN_LENGTH 32
 
 enum

@@ -104,7 +104,7 @@ like(install($native, undef, $native->sql('SELECT current_user')), qr/\Afailed.*
 isnt($shop->sqlstate('CREATE EXTENSION seckill'), '00000', 'nor does the extension go over it');
 
 my @parts = split q{ }, output_of('make', '--silent', '--eval=parts:; @echo $(call sql_parts,plain)', 'parts');
-write_file("$work/api.sql", output_of('scripts/plain-script.sh', '0.2.0', 'api', @parts));
+write_file("$work/api.sql", output_of('scripts/plain-script.sh', '0.3.0', 'api', @parts));
 my $latin = new_database('latin', q{ENCODING 'LATIN1' TEMPLATE template0});
 like(install($latin, "$work/api.sql"), qr/\Afailed.*schema "api" does not exist/, 'another schema must exist');
 as_role('owner', $latin, 'CREATE SCHEMA api');

@@ -76,7 +76,7 @@ my @BUGS = (
     {
         name      => 'a line served from the back',
         caught_by => 'nobody was served out of turn',
-        edits     => [ [ 'extension/sql/common/64-serving.sql', 'ORDER BY head.turn', 'ORDER BY head.turn DESC' ] ],
+        edits     => [ [ 'extension/sql/line/serving.sql', 'ORDER BY head.turn', 'ORDER BY head.turn DESC' ] ],
     },
 );
 

@@ -12,7 +12,7 @@
 #include "utils/array.h"
 #include "utils/lsyscache.h"
 
-#include "arguments.h"
+#include "entry/arguments.h"
 #include "server/compat.h"
 
 #define MAX_ARRAY_LENGTH 10000

@@ -8,7 +8,7 @@
 #include "funcapi.h"
 #include "utils/builtins.h"
 
-#include "items.h"
+#include "entry/items.h"
 
 static Datum
 execute_one(FunctionCallInfo fcinfo, const text *buyer)

@@ -7,7 +7,7 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
-#include "arguments.h"
+#include "entry/arguments.h"
 #include "rules/changes.h"
 #include "rules/expire.h"
 

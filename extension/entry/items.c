@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "items.h"
+#include "entry/items.h"
 
 /* What is wrong with an item, or NULL. */
 const char *

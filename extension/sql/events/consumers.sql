@@ -1,24 +1,5 @@
 -- Events, for a shop's other systems. extension/store/events.c writes them.
 
--- Not cached: readers rely on numbers being drawn in order.
-CREATE SEQUENCE IF NOT EXISTS seckill.event_ids CACHE 1;
-COMMENT ON SEQUENCE seckill.event_ids IS 'private: the source of event ids';
-
--- A row holds up to 32 events, as in extension/store/events.c. Compressing it would cost too much.
-CREATE TABLE IF NOT EXISTS seckill.event_runs (
-    first_id    bigint NOT NULL,
-    last_id     bigint PRIMARY KEY,
-    sale_id     bigint NOT NULL,
-    occurred_at timestamptz NOT NULL,
-    order_ids   bigint[] NOT NULL,
-    quantities  int[] NOT NULL,
-    buyer_ids   text[] NOT NULL,
-    kind        text NOT NULL,
-    state       text NOT NULL,
-    payment_ref text
-) USING heap WITH (toast_tuple_target = 8160);
-COMMENT ON TABLE seckill.event_runs IS 'private: events that some consumer has yet to acknowledge';
-
 CREATE OR REPLACE VIEW seckill.event_log AS
 SELECT r.first_id + e.n - 1 AS event_id, r.kind, r.sale_id, e.order_id, e.buyer_id, e.quantity,
        r.occurred_at, r.state, r.payment_ref, r.last_id
@@ -26,15 +7,6 @@ FROM seckill.event_runs r,
      unnest(r.order_ids, r.buyer_ids, r.quantities)
          WITH ORDINALITY AS e (order_id, buyer_id, quantity, n);
 COMMENT ON VIEW seckill.event_log IS 'private: seckill.event_runs, with a row for each event';
-
-CREATE TABLE IF NOT EXISTS seckill.consumer_data (
-    consumer        text PRIMARY KEY,
-    acknowledged    bigint NOT NULL,
-    removed_through bigint NOT NULL DEFAULT 0
-) USING heap;
-COMMENT ON TABLE seckill.consumer_data IS 'private: the rows behind seckill.consumers';
-COMMENT ON COLUMN seckill.consumer_data.removed_through
-IS 'how far this consumer has cleared the log, so that nobody scans those dead rows again';
 
 CREATE OR REPLACE VIEW seckill.consumers AS
 SELECT c.consumer, c.acknowledged, waiting.lag, waiting.oldest_at
@@ -167,4 +139,3 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION seckill_acknowledge IS 'mark an event and all before it as dealt with';
-

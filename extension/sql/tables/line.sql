@@ -1,4 +1,4 @@
--- The tables of the line, its draw, and presales. extension/LINE.md says how they work together.
+-- The tables of the line and its draw. extension/LINE.md says how they work together.
 --
 -- A line belongs to a group, or to a sale that is in none, and line_id is the id of that.
 
@@ -104,21 +104,3 @@ CREATE TABLE IF NOT EXISTS seckill.place_pages (
 ) USING heap WITH (toast_tuple_target = 8160);
 COMMENT ON TABLE seckill.place_pages IS 'private: the drawn tickets in order of place, in pieces';
 COMMENT ON COLUMN seckill.place_pages.last_lot IS 'the digest that gave the last ticket its place';
-
-CREATE TABLE IF NOT EXISTS seckill.invitation_data (
-    sale_id   bigint NOT NULL,
-    starts_at timestamptz,
-    buyer_id  text COLLATE "C" NOT NULL,
-    PRIMARY KEY (sale_id, buyer_id)
-) USING heap;
-COMMENT ON TABLE seckill.invitation_data IS 'private: the rows behind seckill.invitations';
-
-CREATE TABLE IF NOT EXISTS seckill.code_data (
-    sale_id   bigint NOT NULL,
-    starts_at timestamptz,
-    uses      int NOT NULL,
-    used      int NOT NULL DEFAULT 0,
-    code      text COLLATE "C" NOT NULL,
-    PRIMARY KEY (sale_id, code)
-) USING heap;
-COMMENT ON TABLE seckill.code_data IS 'private: the rows behind seckill.codes';

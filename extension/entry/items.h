@@ -5,7 +5,7 @@
 #ifndef SECKILL_ITEMS_H
 #define SECKILL_ITEMS_H
 
-#include "arguments.h"
+#include "entry/arguments.h"
 #include "rules/purchase.h"
 
 /* result, order_id, state, expires_at */

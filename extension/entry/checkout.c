@@ -6,7 +6,7 @@
 
 #include "funcapi.h"
 
-#include "items.h"
+#include "entry/items.h"
 #include "store/baskets.h"
 
 /* Reads the lines from "first" on. Returns what is wrong with them, or NULL. */

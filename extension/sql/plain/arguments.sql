@@ -1,4 +1,4 @@
--- What the engine's functions check first, in the words of extension/arguments.c.
+-- What the engine's functions check first, in the words of extension/entry/arguments.c.
 
 CREATE OR REPLACE FUNCTION seckill.reject(name text, message text, detail text DEFAULT NULL)
 RETURNS void

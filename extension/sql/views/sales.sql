@@ -1,4 +1,4 @@
--- What shops read.
+-- What shops read of sales and groups.
 
 CREATE OR REPLACE VIEW seckill.stock AS
 SELECT sale_id, sum(stock)::bigint AS stock, sum(available)::bigint AS available,
@@ -108,26 +108,6 @@ FROM seckill.terms_and_line g
 WHERE g.is_group;
 COMMENT ON VIEW seckill.groups IS 'each group, with its settings, cap and state';
 
-CREATE OR REPLACE VIEW seckill.orders AS
-SELECT sale_id, order_id, buyer_id, request_id, quantity, price, currency, state, created_at,
-       expires_at, payment_ref, paid_at, written_off, basket_id, returned, cancelled_at
-FROM seckill.order_data;
-COMMENT ON VIEW seckill.orders IS 'each order, with the price per unit at which it was bought';
-
-CREATE OR REPLACE VIEW seckill.returns AS
-SELECT sale_id, order_id, return_ref, quantity, restocked, returned_at FROM seckill.return_data;
-COMMENT ON VIEW seckill.returns IS 'each return of some units of an order';
-
-CREATE OR REPLACE VIEW seckill.write_offs AS
-SELECT sale_id, quantity - returned AS units FROM seckill.order_data WHERE written_off
-UNION ALL
-SELECT sale_id, quantity FROM seckill.return_data WHERE NOT restocked;
-COMMENT ON VIEW seckill.write_offs IS 'private: units that were bought and then left the stock';
-
 CREATE OR REPLACE VIEW seckill.changes AS
 SELECT change_id, sale_id, changed_at, changed_by, action, details FROM seckill.change_data;
 COMMENT ON VIEW seckill.changes IS 'who changed which sale, how and when';
-
-CREATE OR REPLACE VIEW seckill.stats AS SELECT sale_id, result, calls FROM seckill.call_counts();
-COMMENT ON VIEW seckill.stats IS 'attempts to buy by result, counted in shared memory';
-

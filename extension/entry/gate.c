@@ -9,7 +9,7 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
-#include "arguments.h"
+#include "entry/arguments.h"
 #include "rules/token.h"
 #include "shmem/filter.h"
 

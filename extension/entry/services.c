@@ -10,7 +10,7 @@
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
-#include "arguments.h"
+#include "entry/arguments.h"
 #include "rules/supply.h"
 #include "server/numbers.h"
 #include "server/settings.h"

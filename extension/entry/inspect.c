@@ -7,7 +7,7 @@
 #include "funcapi.h"
 #include "miscadmin.h"
 
-#include "arguments.h"
+#include "entry/arguments.h"
 #include "shmem/filter.h"
 #include "store/survey.h"
 

@@ -12,7 +12,7 @@
 #include "fmgr.h"
 #include "utils/snapmgr.h"
 
-#include "arguments.h"
+#include "entry/arguments.h"
 #include "server/table.h"
 #include "shmem/locks.h"
 
