@@ -9,14 +9,14 @@
 #include "entry/items.h"
 #include "store/baskets.h"
 
-/* Reads the lines from "first" on. Returns what is wrong with them, or NULL. */
+/* Reads the items from "first" on. Returns what is wrong with them, or NULL. */
 static const char *
-read_lines(const SkItemArrays *arrays, int first, SkRequest *basket)
+read_items(const SkItemArrays *arrays, int first, SkRequest *basket)
 {
     const char *fault = NULL;
 
-    if (basket->item_count < 1 || basket->item_count > SK_MAX_BASKET_LINES)
-        fault = psprintf("a basket must have 1 to %d lines, not %d", SK_MAX_BASKET_LINES,
+    if (basket->item_count < 1 || basket->item_count > SK_MAX_BASKET_ITEMS)
+        fault = psprintf("a basket must have 1 to %d items, not %d", SK_MAX_BASKET_ITEMS,
                          basket->item_count);
 
     for (int i = 0; i < basket->item_count; i++)
@@ -25,10 +25,10 @@ read_lines(const SkItemArrays *arrays, int first, SkRequest *basket)
 
         for (int j = 0; fault == NULL && problem == NULL && j < i; j++)
             if (basket->items[j].sale_id == basket->items[i].sale_id)
-                problem = psprintf("sale %lld is in line %d already",
+                problem = psprintf("sale %lld is item %d already",
                                    (long long) basket->items[i].sale_id, j + 1);
         if (fault == NULL && problem != NULL)
-            fault = psprintf("line %d: %s", i + 1, problem);
+            fault = psprintf("item %d: %s", i + 1, problem);
     }
     return fault;
 }
@@ -45,14 +45,14 @@ check_out(FunctionCallInfo fcinfo, SkRequest *baskets, int count, bool is_batch)
     {
         for (int j = 0; j < baskets[i].item_count; j++)
         {
-            const SkItem *line = &baskets[i].items[j];
-            bool is_bought = line->result == SK_OK || line->result == SK_REPLAYED;
-            int64 basket_id = is_bought ? line->order->basket_id : 0;
+            const SkItem *item = &baskets[i].items[j];
+            bool is_bought = item->result == SK_OK || item->result == SK_REPLAYED;
+            int64 basket_id = is_bought ? item->order->basket_id : 0;
             Datum values[4 + SK_OUTCOME_COLUMNS] = {Int32GetDatum(i + 1), Int32GetDatum(j + 1),
-                                                    Int64GetDatum(line->sale_id)};
+                                                    Int64GetDatum(item->sale_id)};
             bool nulls[4 + SK_OUTCOME_COLUMNS] = {false};
 
-            sk_item_describe(line, values + 3, nulls + 3);
+            sk_item_describe(item, values + 3, nulls + 3);
             values[3 + SK_OUTCOME_COLUMNS] = Int64GetDatum(basket_id);
             nulls[3 + SK_OUTCOME_COLUMNS] = basket_id == 0;
             tuplestore_putvalues(rows->setResult, rows->setDesc, values + !is_batch,
@@ -64,7 +64,7 @@ check_out(FunctionCallInfo fcinfo, SkRequest *baskets, int count, bool is_batch)
 
 /* sale_ids, quantities and tokens, from that argument on. */
 static SkItemArrays
-line_arguments(FunctionCallInfo fcinfo, int first, int max_prices)
+item_arguments(FunctionCallInfo fcinfo, int first, int max_prices)
 {
     SkItemArrays arrays = {.sale_ids = sk_array_argument(fcinfo, first, "sale_ids", NULL)};
 
@@ -83,13 +83,13 @@ seckill_checkout(PG_FUNCTION_ARGS)
     const char *fault;
 
     sk_require_writable("seckill_checkout()");
-    arrays = line_arguments(fcinfo, 1, 5);
+    arrays = item_arguments(fcinfo, 1, 5);
     basket = (SkRequest){.buyer = sk_buyer_argument(fcinfo, 0),
                          .request_id = sk_optional_text(fcinfo, 4),
                          .items = palloc(arrays.sale_ids.count * sizeof(SkItem)),
                          .item_count = arrays.sale_ids.count};
     sk_require_length(basket.request_id, SK_MAX_ID_BYTES, "request_id");
-    fault = read_lines(&arrays, 0, &basket);
+    fault = read_items(&arrays, 0, &basket);
     if (fault != NULL)
         SK_REJECT_ARGUMENT("sale_ids", errmsg("%s", fault));
     return check_out(fcinfo, &basket, 1, false);
@@ -102,16 +102,16 @@ seckill_checkout_batch(PG_FUNCTION_ARGS)
     SkArray buyers, request_ids, owners;
     SkItemArrays arrays;
     SkRequest *baskets;
-    SkItem *lines;
+    SkItem *items;
     int end = 0;
 
     sk_require_writable("seckill_checkout_batch()");
     buyers = sk_array_argument(fcinfo, 0, "buyer_ids", NULL);
     request_ids = sk_array_argument(fcinfo, 1, "request_ids", &buyers);
-    arrays = line_arguments(fcinfo, 3, 6);
+    arrays = item_arguments(fcinfo, 3, 6);
     owners = sk_array_argument(fcinfo, 2, "baskets", &arrays.sale_ids);
     baskets = palloc(buyers.count * sizeof(SkRequest));
-    lines = palloc(arrays.sale_ids.count * sizeof(SkItem));
+    items = palloc(arrays.sale_ids.count * sizeof(SkItem));
 
     for (int i = 0; i < buyers.count; i++)
     {
@@ -122,15 +122,15 @@ seckill_checkout_batch(PG_FUNCTION_ARGS)
             end++;
         baskets[i] = (SkRequest){.buyer = sk_array_text(&buyers, i),
                                  .request_id = sk_array_text(&request_ids, i),
-                                 .items = lines + first,
+                                 .items = items + first,
                                  .item_count = end - first};
         baskets[i].is_invalid =
-            read_lines(&arrays, first, &baskets[i]) != NULL || !sk_request_is_valid(&baskets[i]);
+            read_items(&arrays, first, &baskets[i]) != NULL || !sk_request_is_valid(&baskets[i]);
     }
     if (end < arrays.sale_ids.count)
         SK_REJECT_ARGUMENT(
             "baskets",
-            errmsg("baskets must give each line's position in buyer_ids, in ascending order"),
+            errmsg("baskets must give each item's position in buyer_ids, in ascending order"),
             errdetail("Element %d does not.", end + 1));
     return check_out(fcinfo, baskets, buyers.count, true);
 }

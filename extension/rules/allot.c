@@ -25,7 +25,7 @@ order_for(const SkWon *won, const SkItem *item)
     return NULL;
 }
 
-/* The lines of a sale that has been dropped since are left out of the comparison. */
+/* The items of a sale that has been dropped since are left out of the comparison. */
 static void
 replay(SkBatchRequest *request, const SkWon *won)
 {

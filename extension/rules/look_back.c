@@ -104,11 +104,11 @@ read_basket(SkOrders *orders, SkTable *baskets, SkBatchRequest *request)
     won->orders = palloc(basket.count * sizeof(SkOrder *));
     for (int i = 0; i < basket.count; i++)
     {
-        SkSale *sale = sk_sale_find(basket.lines[i].sale_id);
+        SkSale *sale = sk_sale_find(basket.items[i].sale_id);
 
         if (sale == NULL)
             continue;
-        sk_orders_scan_id(orders, basket.lines[i]);
+        sk_orders_scan_id(orders, basket.items[i]);
         if (!sk_orders_next(orders, sale, &won->orders[won->count]))
             return false;
         won->count += won->orders[won->count] != NULL;

@@ -1,7 +1,7 @@
 /*
  * purchase.c
  *    Decides a batch of requests to buy. A single call is a batch of one, and a plain purchase is
- *    a basket of one line.
+ *    a basket of one item.
  *
  * One try goes:
  *
@@ -97,7 +97,7 @@ has_won(const SkBatchRequest *request)
     return request->items[0].item->result == SK_OK;
 }
 
-/* A basket is paid as one, so if any line has a hold, all have the shortest. 0 if none has. */
+/* A basket is paid as one, so if any item has a hold, all have the shortest. 0 if none has. */
 static int64
 hold_us_for(const SkBatch *batch, const SkBatchRequest *request)
 {

@@ -9,7 +9,7 @@
 
 #include "store/orders.h"
 
-/* Some units of one sale: a plain purchase, or a line of a basket. */
+/* Some units of one sale: a plain purchase, or an item of a basket. */
 typedef struct SkItem
 {
     int64 sale_id;

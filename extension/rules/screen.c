@@ -115,9 +115,9 @@ is_over_rate(const SkBatch *batch, const SkBatchItem *item)
 {
     const SkBatchSale *scope = item->sale->scope;
 
-    for (const SkBatchItem *line = item->request->items; line < item; line++)
-        if (line->sale->scope == scope)
-            return line->is_over_rate;
+    for (const SkBatchItem *earlier = item->request->items; earlier < item; earlier++)
+        if (earlier->sale->scope == scope)
+            return earlier->is_over_rate;
     return !sk_rate_allows(&scope->sale->settings.rate, item->buyer_hash, SK_BUYING,
                            batch->called_at);
 }

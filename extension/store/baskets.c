@@ -64,13 +64,13 @@ basket_in(SkRow row)
     Datum *sale_ids = ids_in(row, BASKET_SALE_IDS, &sale_count);
     Datum *order_ids = ids_in(row, BASKET_ORDER_IDS, &basket.count);
 
-    if (sale_count != basket.count || sale_count > SK_MAX_BASKET_LINES)
+    if (sale_count != basket.count || sale_count > SK_MAX_BASKET_ITEMS)
         ereport(
             ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-            errmsg("basket %lld has impossible lines", (long long) sk_row_int64(row, BASKET_ID)));
-    basket.lines = palloc(basket.count * sizeof(SkOrderKey));
+            errmsg("basket %lld has impossible items", (long long) sk_row_int64(row, BASKET_ID)));
+    basket.items = palloc(basket.count * sizeof(SkOrderKey));
     for (int i = 0; i < basket.count; i++)
-        basket.lines[i] = (SkOrderKey){DatumGetInt64(sale_ids[i]), DatumGetInt64(order_ids[i])};
+        basket.items[i] = (SkOrderKey){DatumGetInt64(sale_ids[i]), DatumGetInt64(order_ids[i])};
     return basket;
 }
 
@@ -117,20 +117,20 @@ sk_basket_of(const SkOrder *order, Snapshot snapshot)
 }
 
 static SkRow
-describe(SkTable *baskets, SkOrder *const *lines, int count)
+describe(SkTable *baskets, SkOrder *const *items, int count)
 {
     SkRow row = sk_table_new_row(baskets);
-    Datum sale_ids[SK_MAX_BASKET_LINES];
-    Datum order_ids[SK_MAX_BASKET_LINES];
+    Datum sale_ids[SK_MAX_BASKET_ITEMS];
+    Datum order_ids[SK_MAX_BASKET_ITEMS];
 
     for (int i = 0; i < count; i++)
     {
-        sale_ids[i] = Int64GetDatum(lines[i]->sale->sale_id);
-        order_ids[i] = Int64GetDatum(lines[i]->order_id);
+        sale_ids[i] = Int64GetDatum(items[i]->sale->sale_id);
+        order_ids[i] = Int64GetDatum(items[i]->order_id);
     }
-    sk_row_set(row, BASKET_ID, Int64GetDatum(lines[0]->basket_id));
-    sk_row_set_pointer(row, BASKET_BUYER_ID, lines[0]->buyer);
-    sk_row_set_pointer(row, BASKET_REQUEST_ID, filing_name(lines[0]->request_id));
+    sk_row_set(row, BASKET_ID, Int64GetDatum(items[0]->basket_id));
+    sk_row_set_pointer(row, BASKET_BUYER_ID, items[0]->buyer);
+    sk_row_set_pointer(row, BASKET_REQUEST_ID, filing_name(items[0]->request_id));
     sk_row_set_pointer(
         row, BASKET_SALE_IDS,
         construct_array(sale_ids, count, INT8OID, sizeof(int64), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));

@@ -7,12 +7,12 @@
 
 #include "store/orders.h"
 
-#define SK_MAX_BASKET_LINES 50
+#define SK_MAX_BASKET_ITEMS 50
 
 typedef struct SkBasket
 {
     int count; /* 0 if there is no such basket */
-    SkOrderKey *lines;
+    SkOrderKey *items;
 } SkBasket;
 
 extern SkTable *sk_baskets_open(LOCKMODE mode);

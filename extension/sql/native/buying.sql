@@ -47,7 +47,7 @@ RETURNS TABLE (n int, sale_id bigint, result text, order_id bigint, state text,
                expires_at timestamptz, basket_id bigint)
 LANGUAGE c ROWS 3 AS 'MODULE_PATHNAME', 'seckill_checkout';
 COMMENT ON FUNCTION seckill_checkout
-IS 'buy every line of a basket, or none';
+IS 'buy every item of a basket, or none';
 
 CREATE OR REPLACE FUNCTION seckill_checkout_batch(
     buyer_ids text[], request_ids text[], baskets int[], sale_ids bigint[],
@@ -56,7 +56,7 @@ RETURNS TABLE (basket int, n int, sale_id bigint, result text, order_id bigint, 
                expires_at timestamptz, basket_id bigint)
 LANGUAGE c ROWS 100 AS 'MODULE_PATHNAME', 'seckill_checkout_batch';
 COMMENT ON FUNCTION seckill_checkout_batch
-IS 'many baskets, as if one by one; baskets gives each line the position of its buyer';
+IS 'many baskets, as if one by one; baskets gives each item the position of its buyer';
 
 CREATE OR REPLACE FUNCTION seckill_sold_out(sale_id bigint)
 RETURNS boolean

@@ -28,7 +28,7 @@ DECLARE
     contenders int[] := '{}';
 
     item seckill.item;
-    line seckill.item;
+    undone seckill.item;
     own int;
     cap int;
     result text;
@@ -87,19 +87,19 @@ BEGIN
             won_by[item.first_with_key] := item.n;
         ELSIF item.first < item.last OR repeated IS NOT NULL THEN
             FOR n IN item.first .. item.last LOOP
-                line := items[n];
+                undone := items[n];
                 IF results[n] = 'ok' THEN
-                    FOREACH own IN ARRAY array_positions(stock_ids, line.sale_id)
-                                         || array_positions(stock_ids, line.cap_id) LOOP
-                        remaining[own] := remaining[own] + line.quantity;
+                    FOREACH own IN ARRAY array_positions(stock_ids, undone.sale_id)
+                                         || array_positions(stock_ids, undone.cap_id) LOOP
+                        remaining[own] := remaining[own] + undone.quantity;
                     END LOOP;
-                    in_sale[line.first_in_sale] := in_sale[line.first_in_sale] - line.quantity;
-                    in_scope[line.first_in_scope] :=
-                        in_scope[line.first_in_scope]
-                            - line.quantity * (line.scope_id <> line.sale_id)::int;
+                    in_sale[undone.first_in_sale] := in_sale[undone.first_in_sale] - undone.quantity;
+                    in_scope[undone.first_in_scope] :=
+                        in_scope[undone.first_in_scope]
+                            - undone.quantity * (undone.scope_id <> undone.sale_id)::int;
                     results[n] := 'not_bought';
                 END IF;
-                IF repeated IS NOT NULL AND line.scope_id IS NOT NULL THEN
+                IF repeated IS NOT NULL AND undone.scope_id IS NOT NULL THEN
                     results[n] := CASE WHEN repeated = '{}' THEN 'request_conflict' ELSE 'replayed' END;
                     orders[n] := repeated[n - item.first + 1];
                 END IF;

@@ -13,32 +13,32 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION seckill.checked_quantities
-IS 'private: checks the arrays of lines; returns their quantities';
+IS 'private: checks the arrays of items; returns their quantities';
 
-CREATE OR REPLACE FUNCTION seckill.size_fault(lines bigint) RETURNS text
+CREATE OR REPLACE FUNCTION seckill.size_fault(items bigint) RETURNS text
 LANGUAGE sql STABLE
-RETURN CASE WHEN lines NOT BETWEEN 1 AND 50
-            THEN format('a basket must have 1 to 50 lines, not %s', lines) END;
+RETURN CASE WHEN items NOT BETWEEN 1 AND 50
+            THEN format('a basket must have 1 to 50 items, not %s', items) END;
 COMMENT ON FUNCTION seckill.size_fault IS 'private: what is wrong with the size of a basket, or NULL';
 
-CREATE OR REPLACE FUNCTION seckill.basket_lines(baskets int[], sale_ids bigint[], quantities int[],
+CREATE OR REPLACE FUNCTION seckill.basket_items(baskets int[], sale_ids bigint[], quantities int[],
                                                 max_prices numeric[])
-RETURNS TABLE (n int, basket int, line int, sale_id bigint, fault text)
+RETURNS TABLE (n int, basket int, item int, sale_id bigint, fault text)
 LANGUAGE sql STABLE AS $$
-    SELECT n::int, basket, line::int, sale_id, coalesce(
-        seckill.size_fault(lines),
-        'line ' || line || ': ' || coalesce(
+    SELECT n::int, basket, item::int, sale_id, coalesce(
+        seckill.size_fault(items),
+        'item ' || item || ': ' || coalesce(
             seckill.item_fault(sale_id, quantity, max_price),
             CASE WHEN earlier > 0
-                THEN format('sale %s is in line %s already', sale_id, line - earlier) END))
-    FROM (SELECT *, n - min(n) OVER (PARTITION BY basket) + 1 AS line,
-                 count(*) OVER (PARTITION BY basket) AS lines,
+                THEN format('sale %s is item %s already', sale_id, item - earlier) END))
+    FROM (SELECT *, n - min(n) OVER (PARTITION BY basket) + 1 AS item,
+                 count(*) OVER (PARTITION BY basket) AS items,
                  n - min(n) OVER (PARTITION BY basket, sale_id) AS earlier
           FROM unnest(baskets, sale_ids, quantities, max_prices) WITH ORDINALITY
                    AS a (basket, sale_id, quantity, max_price, n)) a
 $$;
-COMMENT ON FUNCTION seckill.basket_lines
-IS 'private: each line with its number in its basket, and its fault';
+COMMENT ON FUNCTION seckill.basket_items
+IS 'private: each item with its number in its basket, and its fault';
 
 CREATE OR REPLACE FUNCTION seckill.check_out(buyer_ids text[], request_ids text[], baskets int[],
     sale_ids bigint[], quantities int[], tokens text[], max_prices numeric[])
@@ -48,20 +48,20 @@ LANGUAGE plpgsql @planning@ AS $$
 DECLARE
     batch seckill.batch :=
         ('baskets', baskets, sale_ids, NULL, NULL, quantities, tokens, max_prices, NULL);
-    lines int[];
+    items int[];
 BEGIN
-    SELECT array_agg(l.line ORDER BY l.n), array_agg(buyer_ids[l.basket] ORDER BY l.n),
+    SELECT array_agg(l.item ORDER BY l.n), array_agg(buyer_ids[l.basket] ORDER BY l.n),
            array_agg(request_ids[l.basket] ORDER BY l.n),
            array_agg(CASE WHEN l.has_fault
                                OR NOT seckill.is_valid_request(buyer_ids[l.basket],
                                                                request_ids[l.basket])
                           THEN 'invalid' END ORDER BY l.n)
-    INTO lines, batch.buyer_ids, batch.request_ids, batch.refusals
+    INTO items, batch.buyer_ids, batch.request_ids, batch.refusals
     FROM (SELECT b.*, bool_or(b.fault IS NOT NULL) OVER (PARTITION BY b.basket) AS has_fault
-          FROM seckill.basket_lines(baskets, sale_ids, quantities, max_prices) b) l;
+          FROM seckill.basket_items(baskets, sale_ids, quantities, max_prices) b) l;
 
     RETURN QUERY
-    SELECT baskets[p.n], lines[p.n], coalesce(sale_ids[p.n], 0), p.result, p.order_id, p.state,
+    SELECT baskets[p.n], items[p.n], coalesce(sale_ids[p.n], 0), p.result, p.order_id, p.state,
            p.expires_at, CASE WHEN p.result IN ('ok', 'replayed') THEN p.basket_id END
     FROM seckill.purchase(batch) p;
 END
@@ -86,7 +86,7 @@ BEGIN
     baskets := array_fill(1, ARRAY[cardinality(sale_ids)]);
     fault := coalesce(seckill.size_fault(cardinality(sale_ids)),
                       (SELECT l.fault
-                       FROM seckill.basket_lines(baskets, sale_ids, quantities, max_prices) l
+                       FROM seckill.basket_items(baskets, sale_ids, quantities, max_prices) l
                        WHERE l.fault IS NOT NULL ORDER BY l.n LIMIT 1));
     IF fault IS NOT NULL THEN
         PERFORM seckill.reject('sale_ids', fault);
@@ -97,7 +97,7 @@ BEGIN
                                         quantities, tokens, max_prices) c;
 END
 $$;
-COMMENT ON FUNCTION seckill_checkout IS 'buy every line of a basket, or none';
+COMMENT ON FUNCTION seckill_checkout IS 'buy every item of a basket, or none';
 
 CREATE OR REPLACE FUNCTION seckill_checkout_batch(
     buyer_ids text[], request_ids text[], baskets int[], sale_ids bigint[],
@@ -120,7 +120,7 @@ BEGIN
     WHERE l.fits IS NOT TRUE;
     IF astray IS NOT NULL THEN
         PERFORM seckill.reject(
-            'baskets', 'baskets must give each line''s position in buyer_ids, in ascending order',
+            'baskets', 'baskets must give each item''s position in buyer_ids, in ascending order',
             format('Element %s does not.', astray));
     END IF;
 
@@ -129,5 +129,5 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION seckill_checkout_batch
-IS 'many baskets, as if one by one; baskets gives each line the position of its buyer';
+IS 'many baskets, as if one by one; baskets gives each item the position of its buyer';
 

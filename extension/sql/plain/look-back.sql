@@ -87,8 +87,8 @@ BEGIN
         INTO sale_ids, quantities, orders
         FROM (SELECT * FROM seckill.baskets
               WHERE (buyer_id, request_id) = (buyer COLLATE "C", key COLLATE "C") LIMIT 1) b,
-             unnest(b.sale_ids, b.order_ids) AS line (sale_id, order_id),
-             seckill.order_named(line.sale_id, line.order_id) o;
+             unnest(b.sale_ids, b.order_ids) AS bought (sale_id, order_id),
+             seckill.order_named(bought.sale_id, bought.order_id) o;
     END IF;
     IF orders IS NULL THEN
         SELECT ARRAY[o.sale_id], ARRAY[o.quantity], ARRAY[o.order_id] INTO sale_ids, quantities, orders
@@ -103,8 +103,8 @@ $$;
 COMMENT ON FUNCTION seckill.won_before
 IS 'private: the orders that a buyer''s key has won in earlier calls';
 
--- "item" is a request's last line, and "earlier" that of one with its key that has won in this batch.
--- The lines of a sale that has been dropped since are left out of the comparison.
+-- "item" is a request's last item, and "earlier" that of one with its key that has won in this batch.
+-- The items of a sale that has been dropped since are left out of the comparison.
 CREATE OR REPLACE FUNCTION seckill.repeated_orders(way text, items seckill.item[], item seckill.item,
                                                    earlier seckill.item, orders bigint[])
 RETURNS bigint[]
@@ -143,5 +143,5 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION seckill.repeated_orders
-IS 'private: the order of each line of a repeat; none for a conflict, and NULL for a new key';
+IS 'private: the order of each item of a repeat; none for a conflict, and NULL for a new key';
 

@@ -52,7 +52,7 @@ END
 $$;
 COMMENT ON FUNCTION seckill.refusal_of_token IS 'private: why a token does not buy now, or NULL';
 
--- A request is one plain purchase, or the lines "first" to "last" of a basket. The first_ fields
+-- A request is one plain purchase, or the items "first" to "last" of a basket. The first_ fields
 -- name the earliest item with the same buyer and sale, scope or key, whose counts this one shares.
 DROP TYPE IF EXISTS seckill.item CASCADE;
 CREATE TYPE seckill.item AS (
@@ -111,7 +111,7 @@ BEGIN
                 sale_id, scope_id, cap_id, quantity, per_buyer, per_buyer_in_group,
                 way <> 'offers' AND allocation IN ('waitlist', 'draw'),
                 way <> 'offers' AND allocation = 'draw',
-                -- A basket is paid as one, so if any line has a hold, all have the shortest.
+                -- A basket is paid as one, so if any item has a hold, all have the shortest.
                 min(exact_hold) OVER in_request,
                 buyer_id, request_id, price, currency, refusal)::seckill.item
         FROM asked WINDOW in_request AS (PARTITION BY request) ORDER BY n);
@@ -128,10 +128,10 @@ DECLARE
     refusals text[] :=
         coalesce(batch.refusals, array_fill(NULL::text, ARRAY[cardinality(batch.sale_ids)]));
     attempt record;
-    line int;
+    i int;
 BEGIN
     FOR attempt IN
-        SELECT t.scope_id, a.buyer_id, array_agg(a.n::int) AS lines
+        SELECT t.scope_id, a.buyer_id, array_agg(a.n::int) AS positions
         FROM unnest(batch.requests, batch.sale_ids, batch.buyer_ids, refusals) WITH ORDINALITY
                  AS a (request, sale_id, buyer_id, refusal, n)
              JOIN unnest(terms) t USING (sale_id)
@@ -139,8 +139,8 @@ BEGIN
         GROUP BY coalesce(a.request, a.n), 1, 2 ORDER BY min(a.n)
     LOOP
         CONTINUE WHEN seckill.allows_attempt(attempt.scope_id, attempt.buyer_id, 'buying');
-        FOREACH line IN ARRAY attempt.lines LOOP
-            refusals[line] := 'rate_limited';
+        FOREACH i IN ARRAY attempt.positions LOOP
+            refusals[i] := 'rate_limited';
         END LOOP;
     END LOOP;
     RETURN refusals;
