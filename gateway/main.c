@@ -47,6 +47,12 @@ read_options(char **arguments)
     options.admin_token = secret_load("the admin token", options.admin_token,
                                       options.admin_token_file, MIN_ADMIN_TOKEN_BYTES)
                               .base;
+    options.settle_token = secret_load("the settle token", options.settle_token,
+                                       options.settle_token_file, MIN_ADMIN_TOKEN_BYTES)
+                               .base;
+    if (options.settle_token &&
+        text_equal(text_of(options.settle_token), text_of(options.admin_token)))
+        log_fatal("the settle token must differ from the admin token");
 }
 
 static void
@@ -68,7 +74,7 @@ start_workers(void)
         listener_bind("--admin-listen", options.admin_listen, 1, descriptors + options.threads);
     Database *buyers = database_open("--database", options.database);
     Database *admin =
-        options.admin_token ? database_open("--admin-database", options.admin_database) : NULL;
+        options.admin_database ? database_open("--admin-database", options.admin_database) : NULL;
 
     workers = alloc_zeroed(count * sizeof(Worker *));
     for (int i = 0; i < options.threads; i++)

@@ -140,7 +140,8 @@ check_enabled(Request *request)
 
     if (flags & ROUTE_ACCOUNTS && !options.accounts)
         reply_problem(request, 404, "not_found", "Built-in accounts are off (--accounts).");
-    else if (flags & ROUTE_ADMIN && !options.admin_token)
+    else if (flags & ROUTE_ADMIN && !options.admin_token &&
+             !(flags & ROUTE_SETTLE && options.settle_token))
         reply_problem(request, 404, "not_found",
                       "The admin routes are off without a token (--admin-token-file).");
     else

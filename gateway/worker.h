@@ -8,7 +8,7 @@
 
 typedef struct Worker Worker;
 
-/* Both take the descriptor to listen on. "admin" is NULL without an admin token. */
+/* Both take the descriptor to listen on. "admin" is NULL without --admin-database. */
 Worker *worker_start_for_buyers(int descriptor, Database *database);
 Worker *worker_start_for_operators(int descriptor, Database *database, Database *admin);
 

@@ -133,15 +133,26 @@ identity_require_buyer(Request *request)
         try_next_cookie(request, search);
 }
 
+/* Comparing keyed digests tells a guesser nothing about the token, not even its length. */
+static bool
+is_token(Text bearer, const char *token)
+{
+    return bearer.base && token && digest_equal(digest_of(bearer), digest_of(text_of(token)));
+}
+
 bool
 identity_require_admin(Request *request)
 {
     Text bearer = header_bearer(request_header(request, TEXT("authorization")));
+    bool may_settle = is_token(bearer, options.settle_token);
 
-    /* Comparing keyed digests tells a guesser nothing about the token, not even its length. */
-    if (bearer.base && digest_equal(digest_of(bearer), digest_of(text_of(options.admin_token))))
+    if (is_token(bearer, options.admin_token) ||
+        (may_settle && request->route->flags & ROUTE_SETTLE))
         return true;
-    refuse(request, bearer.base ? FAILURE_INVALID : FAILURE_MISSING,
-           "Send the admin token as \"Authorization: Bearer\".");
+    if (may_settle)
+        reply_problem(request, 403, "forbidden", "This route needs the admin token.");
+    else
+        refuse(request, bearer.base ? FAILURE_INVALID : FAILURE_MISSING,
+               "Send the admin token as \"Authorization: Bearer\".");
     return false;
 }

@@ -81,6 +81,8 @@ static const Option table[] = {
            "requests waiting for a captcha's picture", 1, 100000),
     OPTION("admin-token", admin_token, SECRET, NULL, "token for /v1/admin and the dashboard"),
     OPTION("admin-token-file", admin_token_file, STRING, NULL, "file that holds the admin token"),
+    OPTION("settle-token", settle_token, SECRET, NULL, "token for a payment handler's routes only"),
+    OPTION("settle-token-file", settle_token_file, STRING, NULL, "file that holds that token"),
     OPTION("admin-database", admin_database, STRING, NULL,
            "connection string of a role with manage access"),
     OPTION("rate-limit", rate_limit, NUMBER, "100", "requests a second per address; 0 is off", 0,
@@ -277,9 +279,6 @@ check_keys(const Options *parsed, char *error)
         return fail(
             error,
             "give only one of SECKILL_JWT_SECRET, --jwt-secret-file and --jwt-public-key-file");
-    if (parsed->jwt_previous_secret && parsed->jwt_previous_secret_file)
-        return fail(error,
-                    "give only one of SECKILL_JWT_PREVIOUS_SECRET and --jwt-previous-secret-file");
     if (keys == 0 && !has_key_set && !parsed->accounts)
         return fail(error, "no buyer could sign in: give SECKILL_JWT_SECRET, --jwt-secret-file, "
                            "--jwt-public-key-file, --jwt-keys-file, --jwks-url or --accounts");
@@ -292,12 +291,30 @@ check_keys(const Options *parsed, char *error)
 }
 
 static bool
+check_secrets(const Options *parsed, char *error)
+{
+    for (const Option *option = table; option < table + lengthof(table); option++)
+    {
+        char name[VARIABLE_SIZE];
+        const Option *file;
+
+        snprintf(name, sizeof(name), "%s-file", option->name);
+        if (option->kind == SECRET && (file = find_option(text_of(name))) &&
+            *(char *const *) ((const char *) parsed + option->offset) &&
+            *(char *const *) ((const char *) parsed + file->offset))
+            return fail(error, "give only one of %s and --%s", variable_name(option, name),
+                        file->name);
+    }
+    return true;
+}
+
+static bool
 check_together(const Options *parsed, char *error)
 {
-    if (!check_keys(parsed, error))
+    if (!check_secrets(parsed, error) || !check_keys(parsed, error))
         return false;
-    if (parsed->admin_token && parsed->admin_token_file)
-        return fail(error, "give only one of SECKILL_ADMIN_TOKEN and --admin-token-file");
+    if ((parsed->settle_token || parsed->settle_token_file) && !parsed->admin_database)
+        return fail(error, "a settle token needs --admin-database, for a role with settle access");
     if ((parsed->admin_token || parsed->admin_token_file) && !parsed->admin_database)
         return fail(error, "an admin token needs --admin-database, for a role with manage access");
     return check_origins(text_of(parsed->cors_origins), error);

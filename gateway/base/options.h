@@ -42,8 +42,10 @@ typedef struct Options
     int max_sign_ins;
     int max_challenges;
 
-    const char *admin_token; /* after start-up, also what admin_token_file held */
+    const char *admin_token; /* after start-up, these two are also what their files held */
+    const char *settle_token;
     const char *admin_token_file;
+    const char *settle_token_file;
     const char *admin_database;
 
     int rate_limit;
