@@ -65,8 +65,8 @@ static bool
 expire_basket(SkSettlement *settlement, const void *now)
 {
     if (has_lapsed(settlement->order, *(const TimestampTz *) now))
-        return expire_orders(&settlement->orders, &settlement->stock, settlement->lines,
-                             settlement->line_count);
+        return expire_orders(&settlement->orders, &settlement->stock, settlement->items,
+                             settlement->item_count);
     settlement->answer = "not due";
     return true;
 }

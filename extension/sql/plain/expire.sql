@@ -7,53 +7,53 @@
 CREATE OR REPLACE FUNCTION seckill.lock_lapsed(due seckill.orders[]) RETURNS seckill.orders[]
 LANGUAGE plpgsql AS $$
 DECLARE
-    lines seckill.orders[];
+    items seckill.orders[];
     units bigint[];
     are_free boolean[];
 BEGIN
-    SELECT array_agg(l.line), array_agg(l.unit),
+    SELECT array_agg(l.item), array_agg(l.unit),
            seckill.try_locking_buyers(array_agg(l.scope_id), array_agg(l.buyer_id))
-    INTO lines, units, are_free
+    INTO items, units, are_free
     FROM (SELECT CASE WHEN d.basket_id IS NULL THEN d.named
-                      ELSE seckill.try_locking_order(l.sale_id, l.order_id) END AS line,
+                      ELSE seckill.try_locking_order(l.sale_id, l.order_id) END AS item,
                  d.unit, s.scope_id, d.buyer_id
           FROM (SELECT DISTINCT ON (unit) coalesce(o.basket_id, o.order_id) AS unit, o AS named, o.*
                 FROM unnest(due) o ORDER BY unit, o.sale_id) d,
-               seckill.lines_of(d.named) l, seckill.order_named(l.sale_id, l.order_id),
+               seckill.items_of(d.named) l, seckill.order_named(l.sale_id, l.order_id),
                seckill.scope_id_of(l.sale_id) s
           ORDER BY d.basket_id IS NOT NULL, d.sale_id, d.order_id, l.n) l;
 
     RETURN ARRAY(
-        SELECT lines[l.n]
-        FROM (SELECT n, bool_and(are_free[n] AND (lines[n]).order_id IS NOT NULL)
+        SELECT items[l.n]
+        FROM (SELECT n, bool_and(are_free[n] AND (items[n]).order_id IS NOT NULL)
                             OVER (PARTITION BY units[n]) AS is_whole
-              FROM generate_subscripts(lines, 1) AS n) l
+              FROM generate_subscripts(items, 1) AS n) l
         WHERE l.is_whole ORDER BY l.n);
 END
 $$;
 COMMENT ON FUNCTION seckill.lock_lapsed
 IS 'private: of these locked holds, those whose buyer and whole basket could be locked too';
 
-CREATE OR REPLACE FUNCTION seckill.expire_orders(lines seckill.orders[]) RETURNS int
+CREATE OR REPLACE FUNCTION seckill.expire_orders(items seckill.orders[]) RETURNS int
 LANGUAGE plpgsql AS $$
 DECLARE
     busy bigint;
 BEGIN
-    WHILE lines <> '{}' LOOP
+    WHILE items <> '{}' LOOP
         BEGIN
-            PERFORM seckill.change_orders('expired', lines);
+            PERFORM seckill.change_orders('expired', items);
             EXIT;
         EXCEPTION WHEN SQLSTATE 'SK001' THEN
             busy := split_part(SQLERRM, ' ', 2);
-            lines := ARRAY(
-                SELECT l FROM unnest(lines) l
+            items := ARRAY(
+                SELECT l FROM unnest(items) l
                 WHERE coalesce(l.basket_id, l.order_id) NOT IN (
                     SELECT coalesce(b.basket_id, b.order_id)
-                    FROM unnest(lines) b LEFT JOIN LATERAL seckill.scope_id_of(b.sale_id) s ON true
+                    FROM unnest(items) b LEFT JOIN LATERAL seckill.scope_id_of(b.sale_id) s ON true
                     WHERE busy IN (b.sale_id, s.scope_id) OR s.scope_id IS NULL));
         END;
     END LOOP;
-    RETURN cardinality(lines);
+    RETURN cardinality(items);
 END
 $$;
 COMMENT ON FUNCTION seckill.expire_orders
