@@ -21,29 +21,29 @@ sk_cancel(SkSettlement *settlement, const void *argument)
 {
     const SkCancellation *cancellation = argument;
     SkState state = settlement->order->state;
-    SkOrder **lines = state == SK_HELD ? settlement->lines : &settlement->order;
-    int count = state == SK_HELD ? settlement->line_count : 1;
+    SkOrder **items = state == SK_HELD ? settlement->items : &settlement->order;
+    int count = state == SK_HELD ? settlement->item_count : 1;
 
     if (state == SK_CANCELLED || state == SK_EXPIRED ||
         (cancellation->has_condition && state != cancellation->if_state))
         return true;
 
     for (int i = 0; i < count; i++)
-        sk_stock_plan(&settlement->stock, lines[i]->sale, sk_order_live_units(lines[i]),
+        sk_stock_plan(&settlement->stock, items[i]->sale, sk_order_live_units(items[i]),
                       state == SK_HELD ? SK_UNITS_HELD : SK_UNITS_SOLD,
                       place_after(cancellation->restock));
-    if (!sk_settlement_claim(settlement, lines, count))
+    if (!sk_settlement_claim(settlement, items, count))
         return false;
 
     for (int i = 0; i < count; i++)
     {
-        lines[i]->state = SK_CANCELLED;
-        lines[i]->is_written_off = !cancellation->restock;
-        lines[i]->expires_at = SK_NO_TIME;
-        lines[i]->cancelled_at = GetCurrentTimestamp();
-        sk_orders_update(&settlement->orders, lines[i]);
+        items[i]->state = SK_CANCELLED;
+        items[i]->is_written_off = !cancellation->restock;
+        items[i]->expires_at = SK_NO_TIME;
+        items[i]->cancelled_at = GetCurrentTimestamp();
+        sk_orders_update(&settlement->orders, items[i]);
     }
-    sk_events_record("cancelled", lines, count);
+    sk_events_record("cancelled", items, count);
     return true;
 }
 
@@ -54,13 +54,13 @@ sk_extend(SkSettlement *settlement, const void *argument)
 
     if (settlement->order->state != SK_HELD || settlement->order->expires_at == expires_at)
         return true;
-    if (!sk_settlement_claim(settlement, settlement->lines, settlement->line_count))
+    if (!sk_settlement_claim(settlement, settlement->items, settlement->item_count))
         return false;
 
-    for (int i = 0; i < settlement->line_count; i++)
+    for (int i = 0; i < settlement->item_count; i++)
     {
-        settlement->lines[i]->expires_at = expires_at;
-        sk_orders_update(&settlement->orders, settlement->lines[i]);
+        settlement->items[i]->expires_at = expires_at;
+        sk_orders_update(&settlement->orders, settlement->items[i]);
     }
     return true;
 }

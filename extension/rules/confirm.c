@@ -1,6 +1,6 @@
 /*
  * confirm.c
- *    Tells what a payment bought: every line of a basket, or none.
+ *    Tells what a payment bought: every item of a basket, or none.
  *
  * Payment notices arrive late and more than once, so the answer for a payment must never flip
  * from "refund it" to "keep it". A payment that bought nothing is therefore written down in
@@ -24,25 +24,25 @@ typedef enum Verdict
 } Verdict;
 
 static Verdict
-accept_payment(SkSettlement *settlement, SkOrder *const *lines, int count, const text *payment_ref)
+accept_payment(SkSettlement *settlement, SkOrder *const *items, int count, const text *payment_ref)
 {
-    bool is_news = lines[0]->state != SK_CONFIRMED;
+    bool is_news = items[0]->state != SK_CONFIRMED;
     TimestampTz now = GetCurrentTimestamp();
 
-    if (!sk_settlement_claim(settlement, lines, count))
+    if (!sk_settlement_claim(settlement, items, count))
         return PAYMENT_UNDECIDED;
 
     for (int i = 0; i < count; i++)
     {
-        lines[i]->state = SK_CONFIRMED;
-        lines[i]->expires_at = SK_NO_TIME;
-        lines[i]->payment_ref = payment_ref;
-        if (lines[i]->paid_at == SK_NO_TIME)
-            lines[i]->paid_at = now;
-        sk_orders_update(&settlement->orders, lines[i]);
+        items[i]->state = SK_CONFIRMED;
+        items[i]->expires_at = SK_NO_TIME;
+        items[i]->payment_ref = payment_ref;
+        if (items[i]->paid_at == SK_NO_TIME)
+            items[i]->paid_at = now;
+        sk_orders_update(&settlement->orders, items[i]);
     }
     if (is_news)
-        sk_events_record("confirmed", lines, count);
+        sk_events_record("confirmed", items, count);
     return PAYMENT_KEPT;
 }
 
@@ -52,9 +52,9 @@ units_wanted(const SkSettlement *settlement, const SkSale *sale)
 {
     int64 units = 0;
 
-    for (int i = 0; i < settlement->line_count; i++)
-        if (settlement->lines[i]->sale == sale || settlement->lines[i]->sale->scope == sale)
-            units += settlement->lines[i]->quantity;
+    for (int i = 0; i < settlement->item_count; i++)
+        if (settlement->items[i]->sale == sale || settlement->items[i]->sale->scope == sale)
+            units += settlement->items[i]->quantity;
     return units;
 }
 
@@ -93,42 +93,42 @@ revive(SkSettlement *settlement, const text *payment_ref)
 {
     Verdict verdict = settlement->is_whole ? PAYMENT_KEPT : PAYMENT_REJECTED;
 
-    for (int i = 0; verdict == PAYMENT_KEPT && i < settlement->line_count; i++)
+    for (int i = 0; verdict == PAYMENT_KEPT && i < settlement->item_count; i++)
     {
-        const SkOrder *line = settlement->lines[i];
+        const SkOrder *item = settlement->items[i];
 
-        verdict = check_room(settlement, line->sale);
-        if (verdict == PAYMENT_KEPT && line->sale->settings.is_member)
-            verdict = check_room(settlement, line->sale->scope);
-        if (verdict == PAYMENT_KEPT && sk_line_comes_first(line->sale))
+        verdict = check_room(settlement, item->sale);
+        if (verdict == PAYMENT_KEPT && item->sale->settings.is_member)
+            verdict = check_room(settlement, item->sale->scope);
+        if (verdict == PAYMENT_KEPT && sk_line_comes_first(item->sale))
             verdict = PAYMENT_REJECTED;
-        sk_stock_plan(&settlement->stock, line->sale, line->quantity, SK_UNITS_AVAILABLE,
+        sk_stock_plan(&settlement->stock, item->sale, item->quantity, SK_UNITS_AVAILABLE,
                       SK_UNITS_SOLD);
     }
     if (verdict != PAYMENT_KEPT)
         return verdict;
-    return accept_payment(settlement, settlement->lines, settlement->line_count, payment_ref);
+    return accept_payment(settlement, settlement->items, settlement->item_count, payment_ref);
 }
 
-/* Lines are held together and expire together. Only paid ones can differ. */
+/* Items are held together and expire together. Only paid ones can differ. */
 static Verdict
 judge(SkSettlement *settlement, const text *payment_ref)
 {
-    SkOrder *unpaid[SK_MAX_BASKET_LINES];
+    SkOrder *unpaid[SK_MAX_BASKET_ITEMS];
     int count = 0;
 
-    for (int i = 0; i < settlement->line_count; i++)
+    for (int i = 0; i < settlement->item_count; i++)
     {
-        SkOrder *line = settlement->lines[i];
+        SkOrder *item = settlement->items[i];
 
         /* A notice without a reference stands for whichever payment there was. */
-        if (line->paid_at != SK_NO_TIME &&
-            (payment_ref == NULL || sk_text_compare(payment_ref, line->payment_ref) == 0))
+        if (item->paid_at != SK_NO_TIME &&
+            (payment_ref == NULL || sk_text_compare(payment_ref, item->payment_ref) == 0))
             return PAYMENT_KEPT;
 
         /* Confirmed at purchase, or by hand: the first payment with a name is its payment. */
-        if (line->state == SK_HELD || (line->state == SK_CONFIRMED && line->payment_ref == NULL))
-            unpaid[count++] = line;
+        if (item->state == SK_HELD || (item->state == SK_CONFIRMED && item->payment_ref == NULL))
+            unpaid[count++] = item;
     }
 
     if (settlement->order->state == SK_EXPIRED)
@@ -158,7 +158,7 @@ sk_confirm(SkSettlement *settlement, const void *payment_ref)
         /* The event has the buyer's name. Whoever renames the order must wait, and then see it. */
         if (!sk_orders_claim(&settlement->orders, &settlement->order, 1))
             return false;
-        sk_payment_reject(settlement->lines, settlement->line_count, payment_ref);
+        sk_payment_reject(settlement->items, settlement->item_count, payment_ref);
 
         /* The event names the payment to refund. The order's own row is not written. */
         settlement->order->payment_ref = payment_ref;

@@ -12,7 +12,7 @@
 #include "server/pause.h"
 #include "server/standby.h"
 
-/* Finds the buyer and the basket's lines, with no lock. NULL if there is no such order. */
+/* Finds the buyer and the basket's items, with no lock. NULL if there is no such order. */
 static const text *
 peek(SkSettlement *settlement, SkOrderKey *key, SkBasket *basket)
 {
@@ -26,16 +26,16 @@ peek(SkSettlement *settlement, SkOrderKey *key, SkBasket *basket)
 }
 
 static bool
-read_lines(SkSettlement *settlement, SkOrderKey key, SkBasket basket, const text *buyer)
+read_items(SkSettlement *settlement, SkOrderKey key, SkBasket basket, const text *buyer)
 {
-    for (const SkOrderKey *line = basket.lines; line < basket.lines + basket.count; line++)
+    for (const SkOrderKey *item = basket.items; item < basket.items + basket.count; item++)
     {
-        SkSale *sale = sk_sale_find(line->sale_id);
+        SkSale *sale = sk_sale_find(item->sale_id);
         SkOrder *order = NULL;
 
         if (sale != NULL &&
             !(sk_sale_is_staying(sale, &settlement->locks) &&
-              sk_orders_find_to_change(&settlement->orders, sale, line->order_id, &order)))
+              sk_orders_find_to_change(&settlement->orders, sale, item->order_id, &order)))
             return false;
         if (order == NULL)
             continue;
@@ -43,11 +43,11 @@ read_lines(SkSettlement *settlement, SkOrderKey key, SkBasket basket, const text
         /* The buyer has been renamed since the peek, so these are the wrong locks. */
         if (sk_text_compare(order->buyer, buyer) != 0)
             return false;
-        settlement->lines[settlement->line_count++] = order;
-        if (line->sale_id == key.sale_id)
+        settlement->items[settlement->item_count++] = order;
+        if (item->sale_id == key.sale_id)
             settlement->order = order;
     }
-    settlement->is_whole = settlement->line_count == basket.count;
+    settlement->is_whole = settlement->item_count == basket.count;
     return true;
 }
 
@@ -55,7 +55,7 @@ read_lines(SkSettlement *settlement, SkOrderKey key, SkBasket basket, const text
 static bool
 find_order(SkSettlement *settlement, SkOrderKey key, const text *owner)
 {
-    int64 scope_ids[SK_MAX_BASKET_LINES];
+    int64 scope_ids[SK_MAX_BASKET_ITEMS];
     int scope_count = 0;
     SkBasket basket;
     const text *buyer = peek(settlement, &key, &basket);
@@ -66,7 +66,7 @@ find_order(SkSettlement *settlement, SkOrderKey key, const text *owner)
     sk_sales_refresh();
     for (int i = 0; i < basket.count; i++)
     {
-        const SkSale *sale = sk_sale_find(basket.lines[i].sale_id);
+        const SkSale *sale = sk_sale_find(basket.items[i].sale_id);
 
         if (sale != NULL)
             scope_ids[scope_count++] = sale->scope->sale_id;
@@ -75,7 +75,7 @@ find_order(SkSettlement *settlement, SkOrderKey key, const text *owner)
         return true;
 
     sk_locks_take(&settlement->locks, scope_ids, scope_count, buyer, false);
-    return !sk_sales_have_changed() && read_lines(settlement, key, basket, buyer);
+    return !sk_sales_have_changed() && read_items(settlement, key, basket, buyer);
 }
 
 static bool
@@ -86,7 +86,7 @@ try_settling(SkSettlement *settlement, SkOrderKey key, const text *owner, SkSett
 
     settlement->order = NULL;
     settlement->answer = NULL;
-    settlement->line_count = 0;
+    settlement->item_count = 0;
     settlement->stock = (SkStock){.locks = &settlement->locks};
     sk_orders_open(&settlement->orders, &settlement->locks);
 
@@ -128,7 +128,7 @@ sk_settle(SkOrderKey key, const text *owner, SkSettleStep step, const void *argu
 }
 
 /*
- * The same for a caller who must not wait. Returns how many lines there were, or 0 if the step
+ * The same for a caller who must not wait. Returns how many items there were, or 0 if the step
  * could not be taken or left an answer.
  */
 int
@@ -143,6 +143,6 @@ sk_settle_if_free(SkOrderKey key, SkSettleStep step, const void *argument)
         sk_locks_release(&settlement.locks);
         CHECK_FOR_INTERRUPTS();
     } while (!done && !sk_locks_have_blocker(&settlement.locks));
-    return done && settlement.order != NULL && settlement.answer == NULL ? settlement.line_count
+    return done && settlement.order != NULL && settlement.answer == NULL ? settlement.item_count
                                                                          : 0;
 }

@@ -14,9 +14,9 @@ typedef struct SkSettlement
     SkOrders orders;
     SkStock stock;
     SkOrder *order;                      /* the one that was named */
-    SkOrder *lines[SK_MAX_BASKET_LINES]; /* of its basket, or itself alone */
-    int line_count;
-    bool is_whole;      /* no line has gone with a dropped sale */
+    SkOrder *items[SK_MAX_BASKET_ITEMS]; /* of its basket, or itself alone */
+    int item_count;
+    bool is_whole;      /* no item has gone with a dropped sale */
     const char *answer; /* if it is left NULL, the order's state afterwards */
 } SkSettlement;
 

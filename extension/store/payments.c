@@ -56,7 +56,7 @@ sk_payment_find_rejection(SkLocks *locks, const SkOrder *order, const text *paym
            sk_locks_blocked_by(locks, sk_dirty_writer(&dirty));
 }
 
-/* For each of the orders, so that the answer is the same whichever line of a basket is asked. */
+/* For each of the orders, so that the answer is the same whichever item of a basket is asked. */
 void
 sk_payment_reject(SkOrder *const *orders, int count, const text *payment_ref)
 {

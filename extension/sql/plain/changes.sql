@@ -1,7 +1,7 @@
 -- The one way in which orders change after their purchase. They and their buyers are locked.
 
 -- "what" is the event: confirmed, cancelled, expired or returned; or "extended", which is none.
-CREATE OR REPLACE FUNCTION seckill.change_orders(what text, lines seckill.orders[],
+CREATE OR REPLACE FUNCTION seckill.change_orders(what text, items seckill.orders[],
     restock boolean DEFAULT true, units_returned int DEFAULT 0, held_until timestamptz DEFAULT NULL,
     payment text DEFAULT NULL)
 RETURNS void
@@ -10,23 +10,23 @@ DECLARE
     new_state CONSTANT text :=
         CASE what WHEN 'returned' THEN 'confirmed' WHEN 'extended' THEN 'held' ELSE what END;
     changed_at CONSTANT timestamptz := clock_timestamp();
-    line seckill.orders;
+    item seckill.orders;
     moves seckill.move[];
     before int;
     after int;
 BEGIN
-    FOREACH line IN ARRAY lines LOOP
-        before := seckill.live_units(line.state, line.quantity, line.returned);
-        after := seckill.live_units(new_state, line.quantity, line.returned + units_returned);
+    FOREACH item IN ARRAY items LOOP
+        before := seckill.live_units(item.state, item.quantity, item.returned);
+        after := seckill.live_units(new_state, item.quantity, item.returned + units_returned);
         moves := array_append(moves, (
-            line.sale_id, (before - after) * restock::int,
-            after * (new_state = 'held')::int - before * (line.state = 'held')::int,
+            item.sale_id, (before - after) * restock::int,
+            after * (new_state = 'held')::int - before * (item.state = 'held')::int,
             after * (new_state = 'confirmed')::int
-                - before * (line.state = 'confirmed')::int)::seckill.move);
+                - before * (item.state = 'confirmed')::int)::seckill.move);
     END LOOP;
     PERFORM seckill.move_units('order', moves);
 
-    FOREACH line IN ARRAY lines LOOP
+    FOREACH item IN ARRAY items LOOP
         UPDATE seckill.order_data o
         SET state = new_state, returned = o.returned + units_returned,
             written_off = what = 'cancelled' AND NOT restock,
@@ -34,7 +34,7 @@ BEGIN
             cancelled_at = CASE what WHEN 'cancelled' THEN changed_at END,
             payment_ref = CASE what WHEN 'confirmed' THEN payment ELSE o.payment_ref END,
             paid_at = coalesce(o.paid_at, CASE what WHEN 'confirmed' THEN changed_at END)
-        WHERE (o.sale_id, o.order_id) = (line.sale_id, line.order_id);
+        WHERE (o.sale_id, o.order_id) = (item.sale_id, item.order_id);
         IF NOT FOUND THEN
             PERFORM seckill.require_written('order_data', false);
         END IF;
@@ -42,33 +42,33 @@ BEGIN
     PERFORM seckill.keep_tally(l.sale_id, l.buyer_id, l.order_id,
                                seckill.live_units(l.state, l.quantity, l.returned),
                                seckill.live_units(new_state, l.quantity, l.returned + units_returned))
-    FROM unnest(lines) l, seckill.tally_of(l.sale_id, l.buyer_id);
+    FROM unnest(items) l, seckill.tally_of(l.sale_id, l.buyer_id);
 
     -- A payment for an order that was confirmed already is no news.
-    IF what <> 'extended' AND what <> (lines[1]).state AND seckill.has_consumers() THEN
+    IF what <> 'extended' AND what <> (items[1]).state AND seckill.has_consumers() THEN
         PERFORM seckill.record_events(what, ARRAY(
             SELECT (l.sale_id, l.order_id, l.buyer_id,
                     coalesce(nullif(units_returned, 0), l.quantity - l.returned), new_state,
                     CASE what WHEN 'confirmed' THEN payment ELSE l.payment_ref END)::seckill.event
-            FROM unnest(lines) l));
+            FROM unnest(items) l));
     END IF;
 END
 $$;
 COMMENT ON FUNCTION seckill.change_orders
 IS 'private: changes orders, with their lanes, tallies and events';
 
-CREATE OR REPLACE FUNCTION seckill.lines_of(named seckill.orders)
+CREATE OR REPLACE FUNCTION seckill.items_of(named seckill.orders)
 RETURNS TABLE (sale_id bigint, order_id bigint, n bigint)
 LANGUAGE sql STABLE AS $$
     SELECT (named).sale_id, (named).order_id, 1 WHERE (named).basket_id IS NULL
     UNION ALL
-    SELECT line.*
+    SELECT item.*
     FROM (SELECT * FROM seckill.baskets b
           WHERE (b.buyer_id, b.request_id, b.basket_id)
                 = ((named).buyer_id, coalesce((named).request_id, ''), (named).basket_id) LIMIT 1) b,
-         unnest(b.sale_ids, b.order_ids) WITH ORDINALITY AS line
+         unnest(b.sale_ids, b.order_ids) WITH ORDINALITY AS item
 $$;
-COMMENT ON FUNCTION seckill.lines_of IS 'private: the lines of an order''s basket, or itself alone';
+COMMENT ON FUNCTION seckill.items_of IS 'private: the items of an order''s basket, or itself alone';
 
 CREATE OR REPLACE FUNCTION seckill.try_locking_order(id bigint, number bigint) RETURNS seckill.orders
 LANGUAGE plpgsql AS $$

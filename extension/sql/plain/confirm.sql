@@ -1,14 +1,14 @@
--- What a payment bought: every line of a basket, or none. extension/rules/confirm.c gives the rules.
+-- What a payment bought: every item of a basket, or none. extension/rules/confirm.c gives the rules.
 
 -- An expired order is taken again if limits, stock and the line allow, even after the sale's end.
-CREATE OR REPLACE FUNCTION seckill.has_room_for(lines seckill.orders[]) RETURNS boolean
+CREATE OR REPLACE FUNCTION seckill.has_room_for(items seckill.orders[]) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    buyer CONSTANT text := (lines[1]).buyer_id;
+    buyer CONSTANT text := (items[1]).buyer_id;
 BEGIN
     RETURN NOT EXISTS (
         SELECT FROM (SELECT a.id, sum(l.quantity) AS wanted
-                     FROM unnest(lines) l, seckill.scope_id_of(l.sale_id) s,
+                     FROM unnest(items) l, seckill.scope_id_of(l.sale_id) s,
                           LATERAL (SELECT l.sale_id UNION SELECT s.scope_id) AS a (id)
                      GROUP BY a.id) w,
                     LATERAL (SELECT * FROM seckill.sale_data WHERE sale_id = w.id OFFSET 0) s
@@ -24,29 +24,29 @@ $$;
 COMMENT ON FUNCTION seckill.has_room_for
 IS 'private: whether these expired orders could be bought again';
 
-CREATE OR REPLACE FUNCTION seckill.keeps_payment(named seckill.orders, lines seckill.orders[],
+CREATE OR REPLACE FUNCTION seckill.keeps_payment(named seckill.orders, items seckill.orders[],
                                                  is_whole boolean, payment text)
 RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
-    line seckill.orders;
+    item seckill.orders;
     unpaid seckill.orders[];
 BEGIN
-    FOREACH line IN ARRAY lines LOOP
+    FOREACH item IN ARRAY items LOOP
         -- A notice without a reference stands for whichever payment there was.
-        IF line.paid_at IS NOT NULL AND (payment IS NULL OR payment = line.payment_ref) THEN
+        IF item.paid_at IS NOT NULL AND (payment IS NULL OR payment = item.payment_ref) THEN
             RETURN true;
         -- Confirmed at purchase, or by hand: the first payment with a name is its payment.
-        ELSIF line.state = 'held' OR line.state = 'confirmed' AND line.payment_ref IS NULL THEN
-            unpaid := unpaid || line;
+        ELSIF item.state = 'held' OR item.state = 'confirmed' AND item.payment_ref IS NULL THEN
+            unpaid := unpaid || item;
         END IF;
     END LOOP;
 
     IF named.state = 'expired' THEN
         IF seckill.has_old_snapshot() THEN
-            PERFORM seckill.require_fresh(ARRAY(SELECT l.sale_id FROM unnest(lines) l));
+            PERFORM seckill.require_fresh(ARRAY(SELECT l.sale_id FROM unnest(items) l));
         END IF;
-        unpaid := CASE WHEN is_whole AND seckill.has_room_for(lines) THEN lines END;
+        unpaid := CASE WHEN is_whole AND seckill.has_room_for(items) THEN items END;
     END IF;
     IF unpaid IS NOT NULL THEN
         PERFORM seckill.change_orders('confirmed', unpaid, payment => payment);
@@ -57,7 +57,7 @@ $$;
 COMMENT ON FUNCTION seckill.keeps_payment IS 'private: applies a payment; false if it pays for nothing';
 
 -- A payment that bought nothing is written down, so that its answer never flips to "keep it".
-CREATE OR REPLACE FUNCTION seckill.confirm(named seckill.orders, lines seckill.orders[], is_whole boolean,
+CREATE OR REPLACE FUNCTION seckill.confirm(named seckill.orders, items seckill.orders[], is_whole boolean,
                                            payment text)
 RETURNS text
 LANGUAGE plpgsql AS $$
@@ -67,12 +67,12 @@ BEGIN
           = (named.sale_id, named.order_id, coalesce(payment, '') COLLATE "C");
     IF FOUND THEN
         RETURN 'refund_needed';
-    ELSIF seckill.keeps_payment(named, lines, is_whole, payment) THEN
+    ELSIF seckill.keeps_payment(named, items, is_whole, payment) THEN
         RETURN (SELECT state FROM seckill.order_named(named.sale_id, named.order_id));
     END IF;
 
     INSERT INTO seckill.rejected_payments (sale_id, order_id, rejected_at, payment_ref)
-    SELECT l.sale_id, l.order_id, clock_timestamp(), coalesce(payment, '') FROM unnest(lines) l;
+    SELECT l.sale_id, l.order_id, clock_timestamp(), coalesce(payment, '') FROM unnest(items) l;
     IF seckill.has_consumers() THEN
         PERFORM seckill.record_events('refund_needed', ARRAY[
             (named.sale_id, named.order_id, named.buyer_id, named.quantity - named.returned, named.state,

@@ -1,11 +1,11 @@
 -- After the purchase: changing one order, and its basket with it.
 
-CREATE OR REPLACE FUNCTION seckill.lock_lines(id bigint, number bigint, owner text,
-    OUT named seckill.orders, OUT lines seckill.orders[], OUT is_whole boolean)
+CREATE OR REPLACE FUNCTION seckill.lock_items(id bigint, number bigint, owner text,
+    OUT named seckill.orders, OUT items seckill.orders[], OUT is_whole boolean)
 LANGUAGE plpgsql AS $$
 DECLARE
     seen record;
-    line seckill.orders;
+    item seckill.orders;
 BEGIN
     SELECT o.buyer_id, o.basket_id, l.* INTO seen
     FROM seckill.order_named(id, number) o,
@@ -15,7 +15,7 @@ BEGIN
                              FILTER (WHERE s.scope_id IS NOT NULL) AS sale_ids,
                          array_agg(l.order_id ORDER BY l.n)
                              FILTER (WHERE s.scope_id IS NOT NULL) AS order_ids
-                  FROM seckill.lines_of(o) l
+                  FROM seckill.items_of(o) l
                        LEFT JOIN LATERAL (SELECT s.* FROM seckill.order_named(l.sale_id, l.order_id),
                                                           seckill.scope_id_of(l.sale_id) s) s ON true) l;
     IF NOT FOUND OR seen.buyer_id <> owner THEN
@@ -30,18 +30,18 @@ BEGIN
     WHERE seen.scope_ids IS NOT NULL;
     FOR n IN 1 .. coalesce(cardinality(seen.sale_ids), 0) LOOP
         -- If the buyer has been renamed meanwhile, these are the wrong locks.
-        line := seckill.try_locking_order(seen.sale_ids[n], seen.order_ids[n]);
-        IF line.buyer_id IS DISTINCT FROM seen.buyer_id THEN
+        item := seckill.try_locking_order(seen.sale_ids[n], seen.order_ids[n]);
+        IF item.buyer_id IS DISTINCT FROM seen.buyer_id THEN
             PERFORM seckill.give_way('order', seen.sale_ids[n], seen.order_ids[n]);
-        ELSIF line.sale_id = id THEN
-            named := line;
+        ELSIF item.sale_id = id THEN
+            named := item;
         END IF;
-        lines := lines || line;
+        items := items || item;
     END LOOP;
     is_whole := seen.is_whole;
 END
 $$;
-COMMENT ON FUNCTION seckill.lock_lines
+COMMENT ON FUNCTION seckill.lock_items
 IS 'private: locks an order, its basket and its buyer; NULLs if there is none, or it is not the owner''s';
 
 -- A hold is cancelled with its whole basket, and a paid order alone.
@@ -63,21 +63,21 @@ BEGIN
 
     LOOP
         BEGIN
-            locked := seckill.lock_lines(id, number, owner);
+            locked := seckill.lock_items(id, number, owner);
             named := locked.named;
             IF named.order_id IS NULL THEN
                 RETURN 'no_such_order';
             ELSIF action = 'confirm' THEN
-                RETURN seckill.confirm(named, locked.lines, locked.is_whole, payment);
+                RETURN seckill.confirm(named, locked.items, locked.is_whole, payment);
             ELSIF action = 'cancel' AND named.state IN ('held', 'confirmed')
                   AND named.state = coalesce(if_state, named.state) THEN
                 PERFORM seckill.change_orders(
-                    'cancelled', CASE named.state WHEN 'held' THEN locked.lines ELSE ARRAY[named] END,
+                    'cancelled', CASE named.state WHEN 'held' THEN locked.items ELSE ARRAY[named] END,
                     restock);
                 RETURN 'cancelled';
             ELSIF action = 'extend' AND named.state = 'held'
                   AND named.expires_at IS DISTINCT FROM held_until THEN
-                PERFORM seckill.change_orders('extended', locked.lines, held_until => held_until);
+                PERFORM seckill.change_orders('extended', locked.items, held_until => held_until);
             ELSIF action = 'return' AND named.state <> 'confirmed' THEN
                 RETURN 'not_confirmed';
             ELSIF action = 'return' AND units > named.quantity - named.returned THEN
