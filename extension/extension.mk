@@ -20,16 +20,21 @@ update_steps = $(foreach release,$(shell awk '$$1 >= "$(1)" { print $$1 }' RELEA
 # Every part can run again, so an update is the same parts between changes to the old tables and rows.
 seckill--%--$(EXTVERSION).sql: seckill--$(EXTVERSION).sql $(wildcard extension/updates/*.sql extension/updates/*/*/*.sql)
 	cat extension/sql/begin/extension.sql extension/updates/before.sql $(call update_steps,$*,tables) $< \
-		$(call update_steps,$*,rows) extension/updates/after.sql >$@
+		$(call update_steps,$*,rows) extension/updates/after.sql extension/updates/grants.sql >$@
 
 # The plain SQL edition needs no compiler. Its functions go in PLAIN_SCHEMA.
 PLAIN_SCHEMA ?= public
+
+# It installs or updates, from its first release on.
+plain_parts = extension/sql/begin/plain.sql extension/updates/before.sql $(call update_steps,0.2.0,tables) \
+	$(filter-out %/begin/plain.sql,$(call sql_parts,plain)) $(call update_steps,0.2.0,rows) \
+	extension/updates/after.sql extension/updates/grants.sql
 
 plain: build/seckill-plain.sql
 
 build/seckill-plain.sql: FORCE
 	@mkdir -p build
-	@scripts/plain-script.sh '$(EXTVERSION)' '$(PLAIN_SCHEMA)' $(call sql_parts,plain) \
+	@scripts/plain-script.sh '$(EXTVERSION)' '$(PLAIN_SCHEMA)' $(plain_parts) \
 		>$@.$$$$ && mv $@.$$$$ $@ || { rm -f $@.$$$$ && false; }
 
 .PHONY: plain

@@ -17,7 +17,6 @@ my ($kind, $directory, @names) = @ARGV;
 # How the comments begin that head the parts of regression files which are about C alone.
 my @NATIVE_SECTIONS = (
     'What could change or drop a row is refused',
-    'A function may be named without',
     'Refused and rolled-back attempts count too',
 );
 

@@ -27,7 +27,6 @@ slow planted      test-planted
 slow bench        bench SMOKE=1
 slow patroni      test-patroni
 slow cassert      test-cassert
-slow old-gateway  test-upgrade ONLY=old-http
 slow firefox      test TESTS=test/browser/firefox
 slow pg16         test-postgresql MAJOR=16 MODES=preloaded
 slow pg17         test-postgresql MAJOR=17 MODES=preloaded

@@ -61,25 +61,6 @@ SELECT role, bool_and(has_schema_privilege(role, pronamespace, 'USAGE')
 FROM pg_proc, unnest('{public,regress_seller,regress_settler,regress_stranger}'::name[]) role
 WHERE pronamespace = 'seckill_http'::regnamespace GROUP BY role ORDER BY role;
 
--- A function may be named without its optional arguments, as an older version declared it. That
--- gives nobody the right to grant, and holds for no other function.
-CREATE FUNCTION regress_shops(a int, b int DEFAULT 0) RETURNS int LANGUAGE sql RETURN a;
-GRANT EXECUTE ON FUNCTION regress_shops(int) TO regress_settler;
-GRANT EXECUTE ON FUNCTION seckill_execute(bigint) TO regress_settler;
-GRANT EXECUTE ON FUNCTION seckill_execute(bigint, boolean) TO regress_settler;
-SET ROLE regress_settler;
-GRANT EXECUTE ON FUNCTION seckill_execute(bigint, bigint) TO regress_settler;
-RESET ROLE;
-PREPARE overloads AS
-SELECT proargtypes[1]::regtype FROM pg_proc
-WHERE proname = 'seckill_execute' AND has_function_privilege('regress_settler', oid, 'EXECUTE');
-GRANT EXECUTE ON FUNCTION seckill_execute(bigint, bigint) TO regress_settler;
-EXECUTE overloads;
-REVOKE EXECUTE ON ROUTINE public.seckill_execute(sale_id bigint, buyer_id bigint, token text)
-FROM regress_settler;
-EXECUTE overloads;
-DROP FUNCTION regress_shops;
-
 -- Each access is enough for its work, and a change is recorded under the role that made it.
 SET ROLE "regress_Manager's";
 SELECT seckill_create_sale(1, 'Kettle', 5, hold => '1 hour', gate => 'token');

@@ -1,5 +1,5 @@
 
--- The end of an update script, which before.sql describes.
+-- Puts the new objects in the place of the old. before.sql describes an update.
 
 SET LOCAL search_path = pg_catalog, pg_temp;
 
@@ -13,11 +13,11 @@ BEGIN
         SELECT DISTINCT u.name, u.definition
         FROM seckill_update.users u
              JOIN seckill_update.objects o ON (o.classid, o.objid) = (u.refclassid, u.refobjid)
-        WHERE o.is_replaced AND u.extension IS NULL
+        WHERE o.is_replaced AND NOT u.is_ours
     LOOP
-        EXECUTE 'ALTER EXTENSION seckill ADD ' || shops.name;
+        CALL seckill_update.alter_extension('ADD', shops.name);
         EXECUTE shops.definition;
-        EXECUTE 'ALTER EXTENSION seckill DROP ' || shops.name;
+        CALL seckill_update.alter_extension('DROP', shops.name);
     END LOOP;
 END
 $$;
@@ -68,40 +68,3 @@ BEGIN
 END
 $$;
 
--- The seal has revoked everything, so the shop's grants are made again, by whoever made them.
---
--- PostgreSQL takes what a script grants to be part of the extension, and pg_dump would leave it out
--- from now on. No command says otherwise, so the two catalogs that record it are put back.
-DO $$
-DECLARE
-    updater CONSTANT text := current_setting('role');
-    initial CONSTANT pg_init_privs[] := ARRAY(
-        SELECT i FROM pg_init_privs i
-        WHERE (classoid, objoid) IN (SELECT classid, objid FROM seckill.members));
-    granted record;
-BEGIN
-    FOR granted IN SELECT * FROM seckill_update.grants ORDER BY n LOOP
-        BEGIN
-            PERFORM set_config('role', coalesce(granted.grantor, updater), true);
-            EXECUTE granted.statement;
-            PERFORM set_config('role', updater, true);
-        EXCEPTION WHEN undefined_function OR undefined_table OR undefined_column THEN
-            NULL; -- on a private object that is gone
-        END;
-    END LOOP;
-
-    DELETE FROM pg_init_privs
-    WHERE (classoid, objoid) IN (SELECT classid, objid FROM seckill.members);
-    INSERT INTO pg_init_privs SELECT * FROM unnest(initial);
-    DELETE FROM pg_shdepend
-    WHERE deptype = 'i' AND (classid, objid) IN (SELECT classid, objid FROM seckill.members)
-      AND dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
-      AND NOT EXISTS (SELECT FROM unnest(initial) i, aclexplode(initprivs)
-                      WHERE (classoid, objoid, i.objsubid, grantee)
-                            = (classid, objid, pg_shdepend.objsubid, refobjid));
-END
-$$;
-
-DROP TABLE seckill_update.objects, seckill_update.grants, seckill_update.users;
-DROP SCHEMA seckill_update;
-SELECT set_config('role', current_setting('seckill_update.role'), true);

@@ -1,10 +1,12 @@
--- An update script is this file, the old version's changes to the tables, the parts of the install
--- script, and after.sql. So a function is written once, and may change its arguments or go.
+-- An update is this file, the old version's changes to the tables, the parts of the install script,
+-- its changes to the rows, after.sql and grants.sql. So a function is written once, and may change its
+-- arguments or go. Both editions update in this way.
 --
 -- Here the old functions and private views are moved out of the parts' way, into a scratch schema.
 -- They cannot be dropped yet, since views and functions of the shop's may depend on them.
 
 -- So that every name that is written down here has its schema.
+SELECT set_config('seckill_update.path', current_setting('search_path'), true);
 SET LOCAL search_path = pg_catalog, pg_temp;
 
 -- New objects get the owner of the old ones, whichever superuser runs the update.
@@ -14,6 +16,14 @@ FROM pg_namespace JOIN pg_roles r ON r.oid = nspowner
 WHERE nspname = 'seckill' AND rolsuper AND rolname <> current_user;
 
 CREATE SCHEMA seckill_update;
+
+CREATE PROCEDURE seckill_update.alter_extension(action text, object text) LANGUAGE plpgsql AS $$
+BEGIN
+    IF EXISTS (SELECT FROM pg_extension WHERE extname = 'seckill') THEN
+        EXECUTE format('ALTER EXTENSION seckill %s %s', action, object);
+    END IF;
+END
+$$;
 
 -- The parts make those of our triggers that are still wanted.
 DO $$
@@ -31,18 +41,18 @@ $$;
 
 CREATE TABLE seckill_update.objects AS
 SELECT classid, objid, o.identity, upper(o.type) AS kind,
-       o.type = 'function'
+       o.type IN ('function', 'procedure')
            OR o.type = 'view' AND obj_description(objid, 'pg_class') ~ '^private' AS is_replaced
-FROM seckill.members, pg_identify_object(classid, objid, 0) o;
+FROM seckill.members, pg_identify_object(classid, objid, 0) o
+WHERE o.identity !~ '^seckill_update';
 
--- In the order of each list, where whoever was given a grant option precedes their grants.
+-- A grant goes by its object's name, without the arguments. They are in the order of each list, where
+-- whoever was given a grant option precedes their grants.
 CREATE TABLE seckill_update.grants AS
-SELECT row_number() OVER (ORDER BY kind <> 'SCHEMA', objid, columns NULLS FIRST, n) AS n,
-       (SELECT rolname::text FROM pg_roles WHERE oid = nullif(grantor, owner)) AS grantor,
-       format('GRANT %s %s ON %s %s TO %s %s', privilege_type, columns,
-              CASE kind WHEN 'VIEW' THEN 'TABLE' ELSE kind END, identity,
-              CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
-              CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END) AS statement
+SELECT row_number() OVER (ORDER BY kind <> 'SCHEMA', objid, column_name NULLS FIRST, n) AS n,
+       kind, split_part(identity, '(', 1) AS name, column_name, privilege_type, grantee, is_grantable,
+       nullif(grantor, owner) AS grantor,
+       identity ~ '^seckill[.]access(es)?$' AND column_name IS NOT NULL AS is_access
 FROM seckill_update.objects
      JOIN (SELECT tableoid, oid, proowner, proacl, NULL FROM pg_proc
            UNION ALL
@@ -50,55 +60,70 @@ FROM seckill_update.objects
            UNION ALL
            SELECT tableoid, oid, relowner, relacl, NULL FROM pg_class
            UNION ALL
-           SELECT c.tableoid, c.oid, relowner, attacl, format('(%I)', attname)
+           SELECT c.tableoid, c.oid, relowner, attacl, attname::text
            FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND NOT attisdropped
-     ) AS lists (classid, objid, owner, list, columns) USING (classid, objid),
+     ) AS lists (classid, objid, owner, list, column_name) USING (classid, objid),
      aclexplode(list) WITH ORDINALITY AS item (grantor, grantee, privilege_type, is_grantable, n)
 WHERE grantee <> owner;
+
+-- What the shop has revoked by hand from a role with an access.
+CREATE TABLE seckill_update.withheld AS
+SELECT grantee, substring(p.privilege FROM ' ([^ (]+)(?:[(]|$)') AS name
+FROM seckill_update.grants JOIN seckill.privileges p ON is_access AND column_name = ANY (p.accesses)
+EXCEPT
+SELECT grantee, name FROM seckill_update.grants;
 
 -- Whatever uses those objects, with the definition that will turn it to their successors.
 CREATE TABLE seckill_update.users AS
 SELECT d.refclassid, d.refobjid, u.*,
-       (SELECT extname FROM pg_depend m JOIN pg_extension e ON e.oid = m.refobjid
-        WHERE (m.classid, m.objid, m.deptype) = (u.classid, u.objid, 'e')) AS extension
+       (u.classid, u.objid) IN (SELECT classid, objid FROM seckill_update.objects) AS is_ours,
+       EXISTS (SELECT FROM pg_depend m
+               WHERE (m.classid, m.objid, m.deptype) = (u.classid, u.objid, 'e')) AS is_in_extension
 FROM pg_depend d
      JOIN seckill_update.objects o ON (o.classid, o.objid) = (d.refclassid, d.refobjid)
      LEFT JOIN LATERAL (
-         SELECT c.tableoid, c.oid, 'VIEW ' || c.oid::regclass,
+         SELECT c.tableoid, c.oid, relowner, 'VIEW ' || c.oid::regclass,
                 format('CREATE OR REPLACE VIEW %s %s AS %s', c.oid::regclass,
                        'WITH (' || array_to_string(reloptions, ', ') || ')',
                        pg_get_viewdef(c.oid))
          FROM pg_rewrite r JOIN pg_class c ON c.oid = ev_class
          WHERE (r.tableoid, r.oid) = (d.classid, d.objid) AND ev_type = '1' AND relkind = 'v'
          UNION ALL
-         SELECT tableoid, oid, 'ROUTINE ' || oid::regprocedure, pg_get_functiondef(oid)
+         SELECT tableoid, oid, proowner, 'ROUTINE ' || oid::regprocedure, pg_get_functiondef(oid)
          FROM pg_proc WHERE (tableoid, oid) = (d.classid, d.objid) AND prokind <> 'a'
-     ) AS u (classid, objid, name, definition) ON true
+     ) AS u (classid, objid, owner, name, definition) ON true
 WHERE is_replaced AND d.deptype = 'n';
 
--- A materialized view, an index or another extension cannot be turned to a new object. What they
--- use stays where it is, and the parts replace it in place.
+-- A materialized view, an index, another extension or what we may not change cannot be turned to a
+-- new object. What they use stays where it is, and the parts replace it in place.
 UPDATE seckill_update.objects SET is_replaced = false
 WHERE (classid, objid) IN (SELECT refclassid, refobjid FROM seckill_update.users
-                           WHERE definition IS NULL OR extension <> 'seckill');
+                           WHERE definition IS NULL
+                              OR NOT is_ours AND (is_in_extension OR NOT pg_has_role(owner, 'USAGE')));
 
--- Functions first, since a view may be the type of an argument.
+-- Functions first, since a view may be the type of an argument. Namesakes cannot share a schema.
 DO $$
 DECLARE
     old record;
 BEGIN
     FOR old IN SELECT * FROM seckill_update.objects WHERE is_replaced ORDER BY kind LOOP
-        EXECUTE format('ALTER EXTENSION seckill DROP %s %s', old.kind, old.identity);
-        EXECUTE format('ALTER %s %s SET SCHEMA seckill_update', old.kind, old.identity);
+        CALL seckill_update.alter_extension('DROP', old.kind || ' ' || old.identity);
+        IF old.identity ~ '^seckill_definer' THEN
+            EXECUTE format('ALTER FUNCTION %s RENAME TO %I', old.identity, 'old_' || old.objid);
+        END IF;
+        EXECUTE format('ALTER %s %s SET SCHEMA seckill_update', old.kind,
+                       (pg_identify_object(old.classid, old.objid, 0)).identity);
     END LOOP;
 END
 $$;
 
 -- Or the parts would seal them and mark them for pg_dump.
-ALTER EXTENSION seckill DROP TABLE seckill_update.objects;
-ALTER EXTENSION seckill DROP TABLE seckill_update.grants;
-ALTER EXTENSION seckill DROP TABLE seckill_update.users;
-ALTER EXTENSION seckill DROP SCHEMA seckill_update;
+CALL seckill_update.alter_extension('DROP', 'TABLE seckill_update.objects');
+CALL seckill_update.alter_extension('DROP', 'TABLE seckill_update.grants');
+CALL seckill_update.alter_extension('DROP', 'TABLE seckill_update.withheld');
+CALL seckill_update.alter_extension('DROP', 'TABLE seckill_update.users');
+CALL seckill_update.alter_extension('DROP', 'PROCEDURE seckill_update.alter_extension');
+CALL seckill_update.alter_extension('DROP', 'SCHEMA seckill_update');
 
-SET LOCAL search_path = @extschema@, pg_temp;
+SELECT set_config('search_path', current_setting('seckill_update.path'), true);
 

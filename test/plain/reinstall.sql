@@ -2,11 +2,10 @@
 
 \set script `cat build/seckill-plain.sql`
 CREATE SCHEMA edition;
-CREATE TABLE edition.script AS
-SELECT regexp_replace(:'script', '^(\\set .*|BEGIN;|COMMIT;)$', '', 'gn') AS statements;
+CREATE TABLE edition.script AS SELECT :'script' AS statement;
 
 CREATE PROCEDURE edition.install() LANGUAGE plpgsql AS $$
 BEGIN
-    EXECUTE (SELECT statements FROM edition.script);
+    EXECUTE (SELECT statement FROM edition.script);
 END
 $$;

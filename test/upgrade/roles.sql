@@ -11,3 +11,4 @@ CREATE ROLE stranger;
 CREATE ROLE gateway LOGIN;
 CREATE ROLE operator LOGIN;
 CREATE ROLE next_dba SUPERUSER;
+CREATE ROLE owner LOGIN IN ROLE may_sell, "shop's app";

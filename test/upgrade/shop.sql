@@ -4,18 +4,34 @@ SELECT seckill_grant(('may_' || access)::regrole, access)
 FROM unnest('{sell,settle,manage,accounts}'::text[]) access;
 SELECT seckill_grant('gateway', 'sell'), seckill_grant('gateway', 'accounts'), seckill_grant('operator', 'manage');
 
--- Grants made by hand: passed on by their holder, on columns, to everyone, and one taken away.
+-- Grants made by hand: passed on by their holder, on columns, to everyone, and one taken away. Each
+-- is for all functions of a name, since their arguments differ between versions.
+CREATE PROCEDURE pg_temp.for_each(function_name name, statement text) LANGUAGE plpgsql AS $$
+DECLARE
+    f record;
+BEGIN
+    FOR f IN SELECT oid::regprocedure, pronamespace::regnamespace::text AS schema
+             FROM pg_proc WHERE proname = function_name
+    LOOP
+        EXECUTE format(statement, 'EXECUTE ON FUNCTION ' || f.oid);
+        IF f.schema = 'seckill_definer' AND statement ~ '^GRANT' AND current_user = session_user THEN
+            EXECUTE replace(format(statement, 'USAGE ON SCHEMA seckill_definer'), 'WITH GRANT OPTION', '');
+        END IF;
+    END LOOP;
+END
+$$;
 GRANT USAGE ON SCHEMA seckill TO "shop's app", kiosk, analyst;
-GRANT EXECUTE ON FUNCTION seckill_execute(bigint, text, text, int, text) TO "shop's app" WITH GRANT OPTION;
+SELECT 'GRANT USAGE ON SCHEMA seckill_definer TO kiosk' WHERE to_regnamespace('seckill_definer') IS NOT NULL \gexec
+CALL pg_temp.for_each('seckill_execute', $$GRANT %s TO "shop's app" WITH GRANT OPTION$$);
 SET ROLE "shop's app";
-GRANT EXECUTE ON FUNCTION seckill_execute(bigint, text, text, int, text) TO kiosk;
+CALL pg_temp.for_each('seckill_execute', 'GRANT %s TO kiosk');
 RESET ROLE;
-GRANT EXECUTE ON FUNCTION seckill_restock(bigint, bigint) TO "shop's app";
+CALL pg_temp.for_each('seckill_restock', $$GRANT %s TO "shop's app"$$);
 GRANT SELECT (sale_id, quantity) ON seckill.orders TO analyst;
 GRANT SELECT ON seckill.change_data TO analyst;
-GRANT EXECUTE ON FUNCTION seckill_sold_out(bigint) TO PUBLIC;
+CALL pg_temp.for_each('seckill_sold_out', 'GRANT %s TO PUBLIC');
 SELECT seckill_grant('webhook', 'settle');
-REVOKE EXECUTE ON FUNCTION seckill_cancel(bigint, bigint, boolean) FROM webhook;
+CALL pg_temp.for_each('seckill_cancel', 'REVOKE %s FROM webhook');
 
 -- None of ours may fall under these.
 ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO stranger;
@@ -24,6 +40,7 @@ ALTER DEFAULT PRIVILEGES GRANT ALL ON SCHEMAS TO stranger;
 
 CREATE SCHEMA shop;
 GRANT USAGE ON SCHEMA shop TO PUBLIC;
+GRANT CREATE ON SCHEMA shop TO may_sell;
 
 CREATE VIEW shop.takings AS
 SELECT name, sum(o.price * quantity) AS takings

@@ -41,7 +41,7 @@ public_objects (classid, objid, name, accesses) AS (
     WHERE relkind = 'v' AND obj_description(objid, 'pg_class') !~ '^private'
     UNION ALL
     SELECT tableoid, oid, NULL, (TABLE everyone)
-    FROM pg_namespace WHERE nspname IN ('seckill', 'seckill_http')
+    FROM pg_namespace WHERE nspname IN ('seckill', 'seckill_http', 'seckill_definer')
 ), needs (classid, objid, is_granted, accesses) AS (
     SELECT classid, objid, true, coalesce(o.accesses, l.accesses) || '{manage}'
     FROM public_objects o LEFT JOIN seckill.access_lists l ON o.accesses IS NULL AND o.name = ANY (l.names)
@@ -74,6 +74,11 @@ BEGIN
 
     -- Two transactions that grant on one object do not wait for each other: the second fails.
     LOCK TABLE seckill.accesses IN SHARE UPDATE EXCLUSIVE MODE;
+
+    -- After a restore with --no-acl, only our schemas keep anyone from the functions in them.
+    IF has_function_privilege('public', 'seckill.set_access(regrole, text, boolean)', 'EXECUTE') THEN
+        CALL seckill.seal(0);
+    END IF;
     EXECUTE format(CASE WHEN is_granted THEN 'GRANT SELECT (%I) ON seckill.accesses TO %s'
                         ELSE 'REVOKE SELECT (%I) ON seckill.accesses FROM %s' END, access, role);
 

@@ -3,8 +3,9 @@
 CREATE OR REPLACE VIEW seckill.edition AS SELECT '@version@' AS version, '@extschema@' AS schema;
 COMMENT ON VIEW seckill.edition IS 'private: which script installed the plain edition';
 
-CREATE OR REPLACE VIEW seckill.own_objects (classid, objid) AS
-WITH ours AS (SELECT tableoid, oid FROM pg_namespace WHERE nspname IN ('seckill', 'seckill_http'))
+CREATE OR REPLACE VIEW seckill.members (classid, objid) AS
+WITH ours AS (SELECT tableoid, oid FROM pg_namespace
+              WHERE nspname IN ('seckill', 'seckill_http', 'seckill_definer'))
 SELECT tableoid, oid FROM ours
 UNION ALL
 SELECT tableoid, oid FROM pg_class
@@ -18,8 +19,4 @@ SELECT tableoid, oid FROM pg_proc
 WHERE pronamespace = '@extschema@'::regnamespace
   AND proowner = (SELECT nspowner FROM pg_namespace WHERE nspname = 'seckill')
   AND proname = ANY (string_to_array('@functions@', ' ')::name[]);
-COMMENT ON VIEW seckill.own_objects IS 'private: the edition''s objects';
-
-CREATE OR REPLACE VIEW seckill.members AS TABLE seckill.own_objects;
-COMMENT ON VIEW seckill.members IS 'private: seckill.own_objects, as the common parts know it';
-
+COMMENT ON VIEW seckill.members IS 'private: the edition''s objects';

@@ -97,7 +97,7 @@ LANGUAGE sql STABLE AS $$
     WHERE returned IS DISTINCT FROM units OR returned > quantity
     GROUP BY sale_id
     UNION ALL
-    -- Lines share their state, expiry and payment, but for a paid one that was cancelled alone.
+    -- Items share their state, expiry and payment, but for a paid one that was cancelled alone.
     SELECT o.sale_id, 'split_basket',
            format('orders that differ from the rest of their basket: %s, such as %s',
                   count(*), min(o.order_id))
@@ -107,7 +107,7 @@ LANGUAGE sql STABLE AS $$
             = (o.buyer_id, coalesce(o.request_id, ''), o.basket_id)
     WHERE o.sale_id BETWEEN low AND high AND o.basket_id IS NOT NULL
       AND ((o.order_id = ANY (b.order_ids)) IS NOT TRUE OR EXISTS (
-              SELECT FROM unnest(b.sale_ids, b.order_ids) AS line (sale_id, order_id)
+              SELECT FROM unnest(b.sale_ids, b.order_ids) AS item (sale_id, order_id)
                           JOIN seckill.order_data other USING (sale_id, order_id)
               WHERE (other.state, other.expires_at, other.payment_ref)
                     IS DISTINCT FROM (o.state, o.expires_at, o.payment_ref)
@@ -131,6 +131,10 @@ LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = of
                   UNION ALL
                   SELECT l.line_id, p.* FROM seckill.lines l, seckill.line_problems(l.line_id) p
                   WHERE l.line_id BETWEEN low AND high) AS found
+    UNION ALL
+    SELECT NULL, * FROM seckill.repeated_ids() WHERE $1 IS NULL
+    UNION ALL
+    SELECT NULL, * FROM seckill.stray_access() WHERE $1 IS NULL
     ORDER BY 1, 2
 $$;
 COMMENT ON FUNCTION seckill_check IS 'recount stock and limits from the orders; no rows means no fault';

@@ -12,3 +12,6 @@ BEGIN
 END
 $$;
 
+-- Only a dump's script turns row security off. copies/restoring.sql says what the lock is for.
+SELECT pg_advisory_lock_shared(seckill.loader_lock()) WHERE current_setting('row_security') = 'off';
+

@@ -5,7 +5,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages =
 BEGIN
     EXECUTE (SELECT format('DROP ROUTINE %s CASCADE', string_agg(objid::regprocedure::text, ', '))
              FROM seckill.members WHERE classid = 'pg_proc'::regclass);
-    DROP SCHEMA seckill, seckill_http CASCADE;
+    DROP SCHEMA seckill, seckill_http, seckill_definer CASCADE;
 END
 $$;
 COMMENT ON PROCEDURE seckill.uninstall

@@ -2,7 +2,8 @@
 
 -- Nobody but the owner starts with a privilege: not PUBLIC, and not a role that ALTER DEFAULT
 -- PRIVILEGES would have let read the secrets. An update makes the shop's grants again afterwards.
-DO $$
+CREATE OR REPLACE PROCEDURE seckill.seal(role regrole DEFAULT NULL)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     granted record;
 BEGIN
@@ -23,10 +24,13 @@ BEGIN
               SELECT 'SCHEMA ' || oid::regnamespace, nspacl, nspowner
               FROM pg_namespace JOIN seckill.members ON (classid, objid) = (tableoid, oid)
         ) AS objects (object, privileges, owner), aclexplode(privileges)
-        WHERE grantee <> owner
+        WHERE grantee <> owner AND grantee = coalesce(role, grantee)
     LOOP
         EXECUTE format('REVOKE ALL ON %s FROM %s CASCADE', granted.object, granted.grantee);
     END LOOP;
 END
 $$;
+COMMENT ON PROCEDURE seckill.seal IS 'private: revokes all from a role, from PUBLIC (0), or from all but the owner';
+
+CALL seckill.seal();
 

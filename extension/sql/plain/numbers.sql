@@ -1,5 +1,5 @@
 -- Numbers from sequences, without disturbing the session's lastval(): nextval() would, and setval()
--- does not.
+-- does not. copies/lives.sql says why the numbers leap after a restart or a restore.
 
 -- The first half of the key of each of our advisory locks that has two.
 CREATE OR REPLACE FUNCTION seckill.lock_class() RETURNS int LANGUAGE sql IMMUTABLE RETURN 1936024427;
@@ -11,11 +11,12 @@ LANGUAGE plpgsql AS $$
 DECLARE
     last bigint;
 BEGIN
-    PERFORM pg_advisory_xact_lock(seckill.lock_class(), sequence::oid::int);
+    PERFORM pg_advisory_xact_lock(seckill.lock_class(), 0);
     last := pg_sequence_last_value(sequence);
     IF last IS NULL THEN
         EXECUTE format('SELECT last_value - 1 FROM %s', sequence) INTO last;
     END IF;
+    last := greatest(last, last - last % 1000000000000000 + seckill.id_floor());
     PERFORM setval(sequence, (last + count + block - 1) / block * block);
     RAISE SQLSTATE 'SK000';
 EXCEPTION WHEN SQLSTATE 'SK000' THEN
