@@ -104,3 +104,19 @@ CREATE TABLE IF NOT EXISTS seckill.place_pages (
 ) USING heap WITH (toast_tuple_target = 8160);
 COMMENT ON TABLE seckill.place_pages IS 'private: the drawn tickets in order of place, in pieces';
 COMMENT ON COLUMN seckill.place_pages.last_lot IS 'the digest that gave the last ticket its place';
+
+-- Rows are only inserted and deleted, so nobody waits here, and a chore may have many.
+CREATE TABLE IF NOT EXISTS seckill.chores (
+    due_at      timestamptz NOT NULL,
+    sale_id     bigint NOT NULL,
+    stuck_since timestamptz,
+    part        uuid NOT NULL DEFAULT gen_random_uuid(),
+    kind        text NOT NULL,
+    error       text,
+    PRIMARY KEY (due_at, part)
+) USING heap;
+CREATE INDEX IF NOT EXISTS chores_by_sale ON seckill.chores (sale_id);
+COMMENT ON TABLE seckill.chores IS 'private: what the sweep must look at, and when';
+COMMENT ON COLUMN seckill.chores.kind IS 'line: tend this line; end: see whether this sale has finished';
+COMMENT ON COLUMN seckill.chores.stuck_since
+IS 'when an open transaction or an error first kept the sweep from it';

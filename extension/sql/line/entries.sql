@@ -1,0 +1,1 @@
+-- Seeing one's entries, leaving, and being erased.

@@ -1,0 +1,1 @@
+-- Which units are kept for those who wait.

@@ -1,0 +1,1 @@
+-- The two sorts of a draw.
