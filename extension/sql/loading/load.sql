@@ -14,7 +14,7 @@ RETURN (SELECT jsonb_build_object(
                    'required', p.proargnames[:p.pronargs - p.pronargdefaults],
                    'columns', jsonb_object_agg(seckill.column_key(a.name), ARRAY[a.name, a.type::text]))
         FROM pg_proc p, unnest(p.proargnames, p.proargtypes::regtype[]) AS a (name, type)
-        WHERE p.proname = creator.name AND (p.tableoid, p.oid) IN (SELECT * FROM seckill.members)
+        WHERE p.proname = creator.name AND p.pronamespace = to_regnamespace('@extschema@')
         GROUP BY p.oid, p.proargnames, p.pronargs, p.pronargdefaults);
 COMMENT ON FUNCTION seckill.creator IS 'private: one of our functions, with its arguments by key';
 
