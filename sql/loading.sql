@@ -21,7 +21,8 @@ SELECT sale_id, name, stock, per_buyer, price, details, group_id FROM seckill.sa
 SELECT group_id, stock, hold, allocation, starts_at, invite_only FROM seckill.groups;
 
 -- What one cell is read as, or the fields of the error.
-CREATE FUNCTION pg_temp.read(name text, cell text, zone text DEFAULT NULL) RETURNS text
+CREATE FUNCTION pg_temp.read(name text, cell text, zone text DEFAULT NULL, date_order text DEFAULT NULL)
+RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
     value text;
@@ -29,8 +30,8 @@ DECLARE
     blamed text;
 BEGIN
     PERFORM seckill_load(jsonb_build_array(
-        '{"sale_id": 2, "name": "Mug", "stock": 1}' || jsonb_build_object(name, cell)), zone);
-    SELECT to_jsonb(s) ->> read.name INTO value FROM seckill.sales s WHERE sale_id = 2;
+        '{"sale_id": 2, "name": "Mug", "stock": 1}' || jsonb_build_object(name, cell)), zone, date_order);
+    SELECT (to_jsonb(s) || details) ->> read.name INTO value FROM seckill.sales s WHERE sale_id = 2;
     PERFORM seckill_drop_sale(2);
     RETURN value;
 EXCEPTION WHEN OTHERS THEN
@@ -51,6 +52,17 @@ SELECT cell, pg_temp.read('starts_at', cell, 'Europe/Berlin') FROM unnest(ARRAY[
     '2099-10-25 02:30+02', '2099-10-25 03:00']) cell;
 SELECT zone, pg_temp.read('starts_at', '2099-07-01', zone) FROM unnest('{UTC,UTC+8,EST,Mars/Olympus}'::text[]) zone;
 
+-- A date may have its year last. If it then has two readings, it takes a date_order.
+SELECT cell, date_order, pg_temp.read('starts_at', cell, 'UTC', date_order) FROM (VALUES
+    ('27.11.2099 09:00', NULL), ('11/27/2099, 9:00 PM', NULL), ('5.5.2099', NULL), ('5-Nov-2099', NULL),
+    ('November 5, 2099 10:00', 'dmy'), ('June 5 2099', NULL), ('2099年11月5日 9:00', NULL), ('05.11.2099', NULL),
+    ('05.11.2099', 'DMY'), ('05/11/2099', 'mdy'), ('27.11.2099', 'mdy'), ('27.11.99', NULL), ('5 Okt 2099', NULL),
+    ('2099-11-05', 'ymd')) AS cells (cell, date_order);
+
+-- A sale that ends on a day ends as that day does, even one of 25 hours.
+SELECT cell, pg_temp.read('ends_at', cell, 'Europe/Berlin')
+FROM unnest('{2099-11-30,30.11.2099 UTC,2099-10-25,2099-11-30 00:00}'::text[]) cell;
+
 SELECT cell, pg_temp.read('price', cell) FROM unnest(ARRAY[
     '19.90', '19,90', '1,234.50', '1.234,50', U&'1\202F234,5', '1''234.50', '0.125', '1,000,000', '１９', 'none',
     '1.234', '1,234', '$5', '1e3', 'NaN', '1,23,4', '-1']) cell;
@@ -58,12 +70,20 @@ SELECT cell, pg_temp.read('stock', cell) FROM unnest(ARRAY['50.0', '1.000', '2.5
 SELECT cell, pg_temp.read('hold', cell) FROM unnest(ARRAY[
     '15 Minutes', '1h 30m', '0:15:00', '1 day 02:00:00', 'pt15m', '1.5 hours', '15', '15:00', '1 hour 30', '3 moons']) cell;
 SELECT pg_temp.read(name, cell) FROM (VALUES
-    ('details', '{"sku": "M"}'), ('details', '{sku}'), ('invite_only', 'perhaps'), ('gate', 'moat'),
+    ('details', '{"sku": "M"}'), ('details', '{sku}'), ('details', '[1]'), ('list_price', '29,90'),
+    ('description', 'Holds tea'), ('invite_only', 'FALSCH'), ('gate', 'moat'),
     ('stok', '5'), ('Stock', '5'), ('group_id', '99'), ('sale_id', '1')) AS cells (name, cell);
 
 -- One bad row, and nothing is created. Empty rows count, so the number is the spreadsheet's.
 SELECT seckill_load('[{"sale_id": 2, "name": "Mug", "stock": 1}, {}, {"sale_id": 2, "name": "Jug", "stock": 1}]');
 SELECT count(*) FROM seckill.sales;
+
+-- Every unknown column is named at once.
+SELECT seckill_load('[{"Title": "Mug", "Handle": "mug", "Tags": ""}, {"name": "Jug", "Variant Price": "5"}]');
+
+-- A member that lacks its sale_id would be a group.
+SELECT seckill_load('[{"group_id": 20, "name": "Boot"}, {"group_id": 20, "name": "Size 42", "stock": 5}]');
+SELECT seckill_load('[{"group_id": 10, "name": "Size 42", "stock": 5}]');
 
 -- A file with no header has its first sale for column names.
 SELECT seckill_load('[{"3": "4", "Camera": "Tea", "50": "2000"}]');

@@ -5,10 +5,13 @@
 
 #include "base/text.h"
 
-/* Writes a field that a spreadsheet shows as it is, and never runs. */
+/* Writes text as a field that a spreadsheet neither changes nor runs. */
 void csv_write_field(FILE *out, const char *text);
 
-/* To be freed. A null is an empty field. Absent if the text is no such array. */
+/*
+ * To be freed, or absent if the text is no such array. A null is an empty field, and a string in an
+ * array of its own is no text but a value, such as ["19.90"].
+ */
 Text csv_from_json(Text text, bool is_start_of_file);
 
 typedef struct CsvError
@@ -18,7 +21,7 @@ typedef struct CsvError
 } CsvError;
 
 /*
- * Reads UTF-8 whose fields are parted by commas, semicolons or tabs. Spaces around an unquoted
+ * Reads a file in the charset of its Content-Type, or else in UTF-8. Spaces around an unquoted
  * field are dropped, and empty rows are kept. The result is to be freed, or NULL with the error.
  */
-char *csv_to_json(Text csv, CsvError *error);
+char *csv_to_json(Text bytes, Text content_type, CsvError *error);

@@ -1,6 +1,6 @@
 /*
  * Quotes CSV fields.  An apostrophe goes before any text that a spreadsheet would take for a
- * formula, or for a number too long for it to keep.  Text that itself starts with an apostrophe
+ * formula, or would turn into a number or a date.  Text that itself starts with an apostrophe
  * gets one too, so a program recovers any field by removing one leading apostrophe.
  *
  * A spreadsheet that splits at semicolons or tabs, as in much of Europe, sees our quotes in the
@@ -8,11 +8,13 @@
  */
 #include "base/csv.h"
 
+#include <ctype.h>
 #include <jansson.h>
 
 #include "base/log.h"
 
 #define SPREADSHEET_DIGITS 15
+#define DIGITS "0123456789"
 #define BREAKS ";\t\r\n"
 
 static bool
@@ -30,18 +32,56 @@ needs_guard(const char *text)
     return false;
 }
 
+/* Whether a number or a date may have this word in it. A month may be cut short. */
 static bool
-loses_digits(const char *text)
+is_numeric_word(const char *word, size_t length, bool follows_digit)
 {
-    size_t digits = strspn(text, "0123456789");
+    static const char *const words[] = {
+        "january", "february",  "march",   "april",    "may",      "june", "july",
+        "august",  "september", "october", "november", "december", "am",   "pm",
+        "年",      "月",        "日",      "€",        "£",        "¥",    "￥"};
 
-    return text[digits] == '\0' && (digits > SPREADSHEET_DIGITS || (digits > 1 && text[0] == '0'));
+    for (size_t i = 0; i < lengthof(words); i++)
+        if (strncasecmp(words[i], word, length) == 0 && (length >= 3 || !words[i][length]))
+            return true;
+    return follows_digit && length == 1 && tolower(*word) == 'e';
+}
+
+/* Such as 007, 1.10, 12e3, 1/2, (5) and MAR1. */
+static bool
+would_be_converted(const char *text)
+{
+    size_t digits = strspn(text, DIGITS);
+
+    if (text[digits] == '\0')
+        return digits > SPREADSHEET_DIGITS || (digits > 1 && text[0] == '0');
+    for (const char *at = text, *end; *at; at = end + (end == at))
+    {
+        for (end = at; isalpha((unsigned char) *end) || *end & 0x80;)
+            end++;
+        if (end > at && !is_numeric_word(at, end - at, at > text && strchr(DIGITS ".", at[-1])))
+            return false;
+    }
+    return strpbrk(text, DIGITS) != NULL;
+}
+
+/* Where the comma is the decimal mark, 12.500 would be read as 12500. */
+static void
+write_value(FILE *out, const char *value)
+{
+    const char *point = strchr(value, '.');
+    bool is_kept = strlen(value) <= SPREADSHEET_DIGITS && !(point && strlen(point + 1) == 3);
+
+    if (is_kept && value[strspn(value, "-." DIGITS)] == '\0')
+        fputs(value, out);
+    else
+        csv_write_field(out, value);
 }
 
 void
 csv_write_field(FILE *out, const char *text)
 {
-    bool marked = needs_guard(text) || loses_digits(text);
+    bool marked = needs_guard(text) || would_be_converted(text);
     bool quoted = marked || strpbrk(text, "\"," BREAKS) != NULL;
 
     if (quoted)
@@ -65,11 +105,15 @@ write_row(FILE *out, const json_t *row)
 {
     for (size_t i = 0; i < json_array_size(row); i++)
     {
-        const char *field = json_string_value(json_array_get(row, i));
+        const json_t *cell = json_array_get(row, i);
+        const char *value = json_string_value(json_array_get(cell, 0));
 
         if (i > 0)
             putc_unlocked(',', out);
-        csv_write_field(out, field ? field : "");
+        if (value)
+            write_value(out, value);
+        else if (json_is_string(cell))
+            csv_write_field(out, json_string_value(cell));
     }
     fputs("\r\n", out);
 }

@@ -2,18 +2,11 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { answer, assertAccessible, assertFitsScreen, button, HOSTILE_NAME, PHONE, sees } from "./lib/browser.js";
-import { act, dialogCloses, loseAnswer, openBackOffice, orderRow, rowsOf, seesBeside } from "./lib/dashboard.js";
+import { answer, assertAccessible, button, HOSTILE_NAME, sees } from "./lib/browser.js";
+import { act, cellsOf, dialogCloses, loseAnswer, openBackOffice, orderRow, rowsOf, seesBeside } from "./lib/dashboard.js";
 import { eventually } from "./lib/shop.js";
 
 const { shop, openDashboard, saleRow } = openBackOffice();
-
-const cellsOf = (rows) => rows.evaluateAll((all) => all.map((row) => [...row.cells].map((cell) => cell.textContent.replace(/\s/g, " ")).join("|")));
-
-async function readFile(page, text) {
-  await page.getByLabel("CSV file").setInputFiles({ name: "sales.csv", mimeType: "text/csv", buffer: Buffer.from(text) });
-  await button(page, "Read the file").click();
-}
 
 test("a concert is made as a group, and its cap shows beside its members", async (t) => {
   const page = await openDashboard(t);
@@ -75,30 +68,6 @@ test("the list has what is current, and a search finds members and ended sales t
     assert.equal(await page.locator("#sales").getByText("No sales.").isVisible(), found.length === 0);
   }
   await page.getByRole("link", { name: /^Trail shoe\s*Size 42/ }).waitFor();
-});
-
-test("an import shows what it read, in the operator's zone, and creates it only when told to", async (t) => {
-  const page = await openDashboard(t, null, { timezoneId: "Europe/Berlin" });
-  const created = () => shop.sql("SELECT count(*) FROM seckill.sales WHERE sale_id BETWEEN 300 AND 399");
-  await button(page, "Import").click();
-  await readFile(page, "sale_id,name,stock,starts_at\n301,Lamp,5,\n302,Fan,5,05.11.2099\n");
-  await seesBeside(page, "CSV file", "Row 3, column starts_at was refused");
-  await assertAccessible(page);
-
-  await page.getByLabel("The file's time zone").selectOption("Asia/Shanghai");
-  await readFile(page, "\ufeffname;stock;group_id;sale_id;price;starts_at\r\n鞋;;300;;;2099-11-11 00:00\r\nSize 42;5;300;301;19.90;2099-11-11T00:00Z\r\nSize 43;5;300;302;;\r\n");
-  await eventually(() => cellsOf(rowsOf(page, "What was read")), [
-    "鞋|Group|300|none|Nov 10, 2099, 5:00:00 PM|none",
-    "Size 42|301|300|5|Nov 11, 2099, 1:00:00 AM|19.90",
-    "Size 43|302|300|5|Nov 10, 2099, 5:00:00 PM|none",
-  ]);
-  await assertAccessible(page);
-  await page.setViewportSize(PHONE.viewport);
-  await assertFitsScreen(page);
-  assert.equal(created(), "0");
-  await answer(page, {}, "Create them all");
-  await sees(page, "Sales and groups created: 3");
-  assert.equal(saleRow(301, "group_id, price, starts_at"), "300|19.90|2099-11-11 00:00:00+00");
 });
 
 test("a return counts once even if its answer is lost, and takes no more than was bought", async (t) => {

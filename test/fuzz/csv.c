@@ -1,8 +1,6 @@
 /* A field of the export reads back as the text it was made from, and starts no formula. */
 #include "base/csv.h"
 
-#include <jansson.h>
-
 #include "fuzz.h"
 
 /* Rewrites the field in place, as a spreadsheet reads it. */
@@ -40,17 +38,6 @@ unguard(char *field)
     *field = '\0';
 }
 
-/* As in the gateway, only UTF-8 gets as far as the reader. */
-static void
-read_as_import(const char *text)
-{
-    json_t *utf8 = json_string(text);
-
-    if (utf8)
-        free(csv_to_json(text_of(text), &(CsvError){0}));
-    json_decref(utf8);
-}
-
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -60,7 +47,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     csv_write_field(out, text);
     fclose(out);
-    read_as_import(text);
+    free(csv_to_json((Text){(const char *) data, size}, NO_TEXT, &(CsvError){0}));
     if (*field == '"')
         unquote(field);
     else

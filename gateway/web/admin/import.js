@@ -7,34 +7,44 @@ import { say } from "/common/language.js";
 import { timesOf } from "/common/members.js";
 import { call, change, complaintAbout, complaintAboutReading, withQuery } from "./backend.js";
 import { askFor } from "./inputs.js";
-import { choice, file, zone } from "./kinds.js";
+import { choice, id, zone } from "./kinds.js";
 import { describeValue, SETTINGS, valuesOf } from "./settings.js";
 import { isGroup } from "./subject.js";
 import { long, table } from "./table.js";
 import { toast } from "./toast.js";
+import { askForSheet } from "./upload.js";
 import { t } from "./words.js";
 
 const TIMEOUT_MS = 120_000;
 
+/** A sale and a group each have a row for the stock. */
+const ONCE = SETTINGS.filter(({ name }, i) => SETTINGS.findIndex((each) => each.name === name) === i);
+
+/** @type {import("./columns.js").Wanted[]} */
+const COLUMNS = [...ONCE.map(({ name, label }) => ({ name, label })), { name: "details", label: ["Details as JSON", "详情（JSON）"] }];
+
 /** @type {import("./inputs.js").Field[]} */
 const FIELDS = [
-  {
-    name: "file",
-    kind: file,
-    required: true,
-    label: ["CSV file", "CSV 文件"],
-    hint: [
-      "Its first row names the columns, such as sale_id, name, stock, starts_at and price. A row with a group_id and no sale_id is a group.",
-      "首行为列名，例如 sale_id、name、stock、starts_at、price。有 group_id 而没有 sale_id 的行表示分组。",
-    ],
-  },
   {
     name: "time_zone",
     kind: choice([...new Set([zone, "UTC", ...Intl.supportedValuesOf("timeZone")])], String),
     label: ["The file's time zone", "文件所用时区"],
     hint: ["For times that have no offset.", "用于未注明时差的时间。"],
   },
+  { name: "date_order", kind: choice(["", "dmy", "mdy"], (value) => t.find(`dates.${value}`) ?? ""), label: ["Date order", "日期顺序"], hint: ["For dates such as 05.11.2030.", "用于 05.11.2030 这样的日期。"] },
+  { name: "first_id", kind: id, label: ["Number the sales from", "活动起始编号"], hint: ["For a file with no sale ids.", "用于没有活动编号的文件。"] },
 ];
+
+/**
+ * The chosen columns as CSV, in which each row keeps its number.
+ * @type {(rows: Record<string, string>[], numbers: number[]) => Blob}
+ */
+function csvOf(rows, numbers) {
+  const names = [...new Set(rows.flatMap(Object.keys))];
+  const records = [names.join()];
+  rows.forEach((row, i) => (records[numbers[i] - 1] = names.map((name) => `"${(row[name] ?? "").replaceAll('"', '""')}"`).join()));
+  return new Blob([records.join("\n")]);
+}
 
 /**
  * A column for each setting to which some row gives a value of its own. A member's times are
@@ -45,8 +55,7 @@ function preview(subjects) {
   const groups = new Map(subjects.filter(isGroup).map((group) => [group.group_id, group]));
   const rows = subjects.map((row) => ({ ...row, ...timesOf(row, groups.get(row.group_id ?? "")) }));
   const values = rows.map(valuesOf);
-  const given = SETTINGS.filter(({ name, initial = null }, i) =>
-    SETTINGS.findIndex((each) => each.name === name) === i && values.some((row) => (row[name] ?? null) !== initial));
+  const given = ONCE.filter(({ name, initial = null }) => values.some((row) => (row[name] ?? null) !== initial));
   /** @type {import("./table.js").Column<Subject>[]} */
   const columns = given.map((setting) => [say(setting.label), (row) => {
     const words = setting.name === "sale_id" && isGroup(row) ? t("group") : describeValue(setting, valuesOf(row)[setting.name]);
@@ -62,10 +71,11 @@ function preview(subjects) {
  * @param {(reply: Reply) => string} otherwise
  */
 function complaintAboutFile(reply, otherwise) {
-  const { row, member, code, detail } = reply.body;
+  const { row, member, detail } = reply.body;
   if (!row) return otherwise(reply);
-  const place = member ? t("badCell", { row: String(row), column: member }) : t("badRow", { row: String(row) });
-  return `${place}\n${t.find(`problem.${code}`) ?? detail}`;
+  const label = COLUMNS.find(({ name }) => name === member)?.label;
+  const place = label ? t("badCell", { row: String(row), column: say(label) }) : t("badRow", { row: String(row) });
+  return `${place}\n${otherwise({ ...reply, body: { ...reply.body, detail: detail.replace(/^row \d+, column \w*: /, "") } })}`;
 }
 
 /**
@@ -86,15 +96,19 @@ function askToCreate({ count, rows }, send) {
 }
 
 export function importSales() {
-  return askFor(t("import"), {
+  return askForSheet(t("import"), {
     action: t("import.check"),
+    intro: h("p", { class: "faint" }, t("import.about")),
+    columns: COLUMNS,
     fields: FIELDS,
     values: { time_zone: zone },
-    async send({ file: body, time_zone = zone }) {
-      const options = { body, headers: { "Content-Type": "text/csv" }, timeoutMs: TIMEOUT_MS };
-      const reply = await call("POST", withQuery("/sales/import", { check: "true", time_zone }), options);
-      if (!reply.ok) return { field: reply.body.member === "time_zone" ? "time_zone" : "file", text: complaintAboutFile(reply, complaintAboutReading) };
-      return () => askToCreate(reply.body, () => change("POST", withQuery("/sales/import", { time_zone }), options));
+    async send(rows, { time_zone = zone, date_order, first_id }, numbers) {
+      if (first_id && rows.some((row) => row.sale_id)) return { field: "first_id", text: t("import.hasIds") };
+      if (first_id) rows.forEach((row, i) => (row.sale_id = String(BigInt(first_id) + BigInt(i))));
+      const options = { body: csvOf(rows, numbers), headers: { "Content-Type": "text/csv" }, timeoutMs: TIMEOUT_MS };
+      const reply = await call("POST", withQuery("/sales/import", { check: "true", time_zone, date_order }), options);
+      if (!reply.ok) return complaintAboutFile(reply, complaintAboutReading);
+      return () => askToCreate(reply.body, () => change("POST", withQuery("/sales/import", { time_zone, date_order }), options));
     },
   });
 }

@@ -47,7 +47,6 @@ function inputFor(field, value) {
 
   /** @param {unknown} latest what the database holds, which the control shows unless the operator has typed in it */
   function rebase(latest) {
-    if (control.type === "file") return;
     const mine = typed() === untouched ? undefined : { value: control.value, checked: control.checked };
     Object.assign(control, { value: latest == null ? "" : kind.show(latest), checked: latest === true });
     untouched = typed();

@@ -59,32 +59,6 @@ export const seconds = input({ inputmode: "decimal" }, {
 
 export const flag = input({ type: "checkbox" }, { read: (_, box) => box.checked, describe: (value) => t(value ? "yes" : "no") });
 
-/** It is read into memory, so that what is sent twice is the same twice. */
-export const file = input({ type: "file", accept: ".csv,.txt,text/csv,text/plain" }, {
-  read: (_, picker) => picker.files[0].arrayBuffer().then((/** @type {ArrayBuffer} */ bytes) => new Blob([bytes]), () => undefined),
-  rule: t("rule.file"),
-});
-
-/** @param {string} list */
-const splitLines = (list) => list.split(/[\r\n]+/).map((line) => line.trim()).filter(Boolean);
-
-/**
- * A list, with a remark that shows how it was read, so that a heading or a second column is noticed.
- * @type {(kind: Kind, textOf: (text: string, control: any) => Promise<string | undefined>) => Kind}
- */
-function listOf(kind, textOf) {
-  /** @type {(text: string, control: any) => Promise<string[] | undefined>} */
-  const read = (...typed) => textOf(...typed).then((list) => (list === undefined ? undefined : splitLines(list)));
-  async function remark(/** @type {string} */ typed, /** @type {unknown} */ control) {
-    const items = (await read(typed, control)) ?? [];
-    return t("linesRead", { count: formatCount(items.length), first: items[0]?.slice(0, 80) ?? "" });
-  }
-  return { ...kind, read, remark };
-}
-
-export const lines = listOf(paragraph, async (list) => list);
-export const linesInFile = listOf(file, (_, picker) => picker.files[0].text().catch(() => undefined));
-
 /**
  * @param {readonly string[]} values
  * @param {(value: string) => string} describe

@@ -40,8 +40,9 @@ test("an operator imports a group from a spreadsheet", async (t) => {
   const page = await openDashboard(t);
   await press(page, "Import");
   await (await page.waitForSelector("[type=file]")).uploadFile(file);
-  await press(page, "Read the file");
-  await sees(page, "Size 41");
+  await sees(page, "Rows: 2.");
+  await press(page, "Check the file");
+  await sees(page, "Nothing is created yet");
   await press(page, "Create them all");
   await sees(page, "Sales and groups created: 2");
   assert.equal(shop.sql("SELECT group_id, stock FROM seckill.sales WHERE sale_id = 11"), "10|30");

@@ -27,6 +27,7 @@ export function openBackOffice(...gatewayOptions) {
 }
 
 export const rowsOf = (page, table) => page.getByRole("group", { name: table, exact: true }).locator("tbody tr");
+export const cellsOf = (rows) => rows.evaluateAll((all) => all.map((row) => [...row.cells].map((cell) => cell.textContent.replace(/\s/g, " ")).join("|")));
 export const orderRow = (page, text) => rowsOf(page, "Order list").filter({ hasText: text });
 export const historyOf = (page) => rowsOf(page, "History").locator("td:nth-child(3)").allTextContents();
 export const figuresOf = (page, plot) => page.getByRole("region", { name: plot, exact: true }).locator("dd").allTextContents();
