@@ -74,6 +74,7 @@ const Route admin_routes[] = {
     {"POST", "/v1/admin/sales/{sale_id}/invitations/remove", SQL(admin_uninvite), ROUTE_ADMIN | ROUTE_SLOW},
     {"POST", "/v1/admin/sales/{sale_id}/codes", SQL(admin_add_codes), ROUTE_ADMIN | ROUTE_SLOW},
     {"POST", "/v1/admin/sales/import", SQL(admin_import), ROUTE_ADMIN | ROUTE_SLOW | ROUTE_CSV_IN},
+    {"POST", "/v1/admin/sheets", SQL(admin_read_sheet), ROUTE_ADMIN | ROUTE_SLOW | ROUTE_CSV_IN},
     {"GET", "/v1/admin/groups", SQL(admin_list_groups), ROUTE_ADMIN},
     {"POST", "/v1/admin/groups", SQL(admin_create_group), ROUTE_ADMIN},
     {"GET", "/v1/admin/groups/{sale_id}", SQL(admin_show_sale), ROUTE_ADMIN},

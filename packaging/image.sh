@@ -21,6 +21,8 @@ trap 'buildah rm --all >/dev/null; rm -rf "$scratch"' EXIT
 mapfile -t libraries < <(libraries_of "$program")
 install -D "$program" "$root/usr/bin/seckill-gateway"
 cp --parents -L "${libraries[@]}" "$root"
+# iconv loads the charsets of uploads from here.
+cp --parents -R "/usr/lib/$(cc -print-multiarch)/gconv" "$root"
 copy_licences "$root/usr/share/licences" "${libraries[@]}" /usr/share/ca-certificates/mozilla
 
 # Mozilla's list, and not this machine's, which may have private authorities on it.
