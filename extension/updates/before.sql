@@ -108,8 +108,8 @@ DECLARE
 BEGIN
     FOR old IN SELECT * FROM seckill_update.objects WHERE is_replaced ORDER BY kind LOOP
         CALL seckill_update.alter_extension('DROP', old.kind || ' ' || old.identity);
-        IF old.identity ~ '^seckill_definer' THEN
-            EXECUTE format('ALTER FUNCTION %s RENAME TO %I', old.identity, 'old_' || old.objid);
+        IF old.identity ~ '^seckill_(http|definer)[.]' THEN
+            EXECUTE format('ALTER %s %s RENAME TO %I', old.kind, old.identity, 'old_' || old.objid);
         END IF;
         EXECUTE format('ALTER %s %s SET SCHEMA seckill_update', old.kind,
                        (pg_identify_object(old.classid, old.objid, 0)).identity);

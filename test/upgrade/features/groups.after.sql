@@ -8,11 +8,11 @@ BEGIN
     ASSERT (seckill_execute(20, 'dan')).result = 'sold_out', 'the line comes first';
     ASSERT (SELECT result FROM seckill_enter(21, 'dan')) = 'entered';
 
-    ASSERT (seckill_execute(30, 'ann')).result = 'ok', 'an invitation holds';
-    ASSERT (seckill_execute(30, 'bob')).result = 'ok', 'and so does a redeemed code';
+    ASSERT (seckill_execute(30, 'ann', (seckill_expose(30, 'ann')).token)).result = 'ok', 'an invitation holds';
+    ASSERT (seckill_execute(30, 'bob', (seckill_expose(30, 'bob')).token)).result = 'ok', 'and so does a redeemed code';
     ASSERT (seckill_execute(30, 'dan')).result = 'not_started';
-    ASSERT (SELECT result FROM seckill_redeem(30, 'cat', 'Fan')) = 'ok';
-    ASSERT (SELECT result FROM seckill_redeem(30, 'dan', 'Fan')) <> 'ok', 'its uses are kept';
+    ASSERT seckill_redeem(30, 'cat', 'Fan') = 'ok';
+    ASSERT seckill_redeem(30, 'dan', 'Fan') <> 'ok', 'its uses are kept';
 END
 $$;
 SELECT seckill_sweep();
