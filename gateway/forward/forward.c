@@ -222,11 +222,10 @@ read_body(Request *request, const char **body)
 {
     CsvError error;
 
-    if (!request_text(request, body))
-        return false;
     if (!(request->route->flags & ROUTE_CSV_IN))
-        return request_check_depth(request);
-    if ((*body = csv_to_json(text_of(*body), &error)))
+        return request_text(request, body) && request_check_depth(request);
+    if ((*body = csv_to_json(request_body(request), request_header(request, TEXT("content-type")),
+                             &error)))
         request_on_end(request, free, (char *) *body);
     else
         reply_problem(request, 400, "bad_csv", "Row %zu %s", error.row, error.objection);

@@ -97,8 +97,7 @@ request_text(Request *request, const char **text)
     *text = json_string_value(request_keep(request, json_stringn(body.base, body.len)));
     if (!body.base || (*text && strlen(*text) == body.len))
         return true;
-    reply_problem(request, 400, request->route->flags & ROUTE_CSV_IN ? "bad_csv" : "bad_json",
-                  "The body is not text in UTF-8.");
+    reply_problem(request, 400, "bad_json", "The body is not text in UTF-8.");
     return false;
 }
 
