@@ -203,6 +203,7 @@ test("a draw", async () => {
 
 test("a presale, loaded from a spreadsheet", async () => {
   const csv = "sale_id,name,stock,invite_only\n60,Kettle,5,true\n";
+  await api.expect(200, "readSheet", { as: admin, body: csv });
   await api.expect(200, "importSales", { as: admin, check: true, body: csv });
   await api.expect(201, "importSales", { as: admin, time_zone: "Europe/Berlin", body: csv });
   assert.equal((await api.expect(409, "importSales", { as: admin, body: csv })).body.row, 2);
