@@ -17,7 +17,7 @@ EXECUTE books;
 
 -- NULL is a setting of its own for five of them.
 SELECT seckill_alter_sale(1, per_buyer => NULL, hold => NULL, max_attempts => NULL, price => NULL,
-                          currency => NULL, name => NULL, gate => NULL);
+                          name => NULL, gate => NULL);
 SELECT name, gate, per_buyer, hold, max_attempts, price, currency FROM seckill.sales;
 SELECT result, state FROM seckill_execute(1, 'ann');
 

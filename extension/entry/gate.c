@@ -10,6 +10,7 @@
 #include "utils/timestamp.h"
 
 #include "entry/arguments.h"
+#include "rules/attempts.h"
 #include "rules/token.h"
 #include "shmem/filter.h"
 
@@ -33,10 +34,10 @@ Datum
 seckill_count_attempt(PG_FUNCTION_ARGS)
 {
     const SkSale *scope = scope_argument(fcinfo);
-    uint64 buyer_hash = sk_buyer_hash(&scope->slot.key, sk_buyer_argument(fcinfo, 1));
+    const text *buyer = sk_buyer_argument(fcinfo, 1);
 
-    PG_RETURN_BOOL(sk_rate_allows(&scope->settings.rate, buyer_hash, SK_ASKING_FOR_CHALLENGES,
-                                  GetCurrentTimestamp()));
+    PG_RETURN_BOOL(sk_attempt_is_allowed(scope, buyer, sk_buyer_hash(&scope->slot.key, buyer),
+                                         SK_ASKING_FOR_CHALLENGES, GetCurrentTimestamp()));
 }
 
 static SkTokenKind

@@ -6,6 +6,7 @@
 
 #include "utils/fmgrprotos.h"
 
+#include "rules/attempts.h"
 #include "rules/batch.h"
 #include "server/errors.h"
 #include "shmem/filter.h"
@@ -95,6 +96,24 @@ is_too_dear(const SkSale *sale, Numeric max_price)
                                             NumericGetDatum(max_price)));
 }
 
+static const text *
+currency_of(const SkBatchItem *item)
+{
+    const SkSale *sale = item->sale->sale;
+
+    return sale != NULL && !sale->settings.is_group ? sale->currency : NULL;
+}
+
+/* A basket is paid as one, in the currency of its first item that has any. */
+static bool
+is_in_another_currency(const SkBatchItem *item)
+{
+    for (const SkBatchItem *earlier = item->request->items; earlier < item; earlier++)
+        if (currency_of(earlier) != NULL && currency_of(item) != NULL)
+            return sk_text_compare(currency_of(earlier), currency_of(item)) != 0;
+    return false;
+}
+
 static SkResult
 refusal_for(const SkBatch *batch, const SkBatchItem *item)
 {
@@ -106,7 +125,11 @@ refusal_for(const SkBatch *batch, const SkBatchItem *item)
     if (item->is_over_rate)
         return SK_RATE_LIMITED;
     result = check_admission(batch, item, result);
-    return result == SK_OK && is_too_dear(sale, item->item->max_price) ? SK_PRICE_CHANGED : result;
+    if (result != SK_OK)
+        return result;
+    if (is_too_dear(sale, item->item->max_price))
+        return SK_PRICE_CHANGED;
+    return is_in_another_currency(item) ? SK_MIXED_CURRENCIES : SK_OK;
 }
 
 /* A basket is one attempt in each of its scopes. */
@@ -118,8 +141,8 @@ is_over_rate(const SkBatch *batch, const SkBatchItem *item)
     for (const SkBatchItem *earlier = item->request->items; earlier < item; earlier++)
         if (earlier->sale->scope == scope)
             return earlier->is_over_rate;
-    return !sk_rate_allows(&scope->sale->settings.rate, item->buyer_hash, SK_BUYING,
-                           batch->called_at);
+    return !sk_attempt_is_allowed(scope->sale, item->request->request->buyer, item->buyer_hash,
+                                  SK_BUYING, batch->called_at);
 }
 
 /* Returns whether the item cannot be answered from memory. */

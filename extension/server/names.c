@@ -27,6 +27,7 @@ static const char *const result_names[SK_RESULT_COUNT] = {
     [SK_NOT_BOUGHT] = "not_bought",
     [SK_ENTRY_REQUIRED] = "entry_required",
     [SK_NOT_INVITED] = "not_invited",
+    [SK_MIXED_CURRENCIES] = "mixed_currencies",
     [SK_INVALID] = "invalid",
 };
 

@@ -26,6 +26,7 @@ typedef enum SkResult
     SK_NOT_BOUGHT,
     SK_ENTRY_REQUIRED,
     SK_NOT_INVITED,
+    SK_MIXED_CURRENCIES,
     SK_INVALID
 } SkResult;
 

@@ -10,6 +10,7 @@
 
 #include "access/genam.h"
 #include "access/relation.h"
+#include "access/sysattr.h"
 #include "catalog/index.h"
 #include "catalog/pg_am.h"
 #include "optimizer/optimizer.h"
@@ -178,6 +179,27 @@ has_extras(const SkTableFacts *facts, Relation relation)
            list_length(RelationGetIndexList(relation)) != facts->index_count;
 }
 
+/* Such an update conflicts with the lock of a foreign key's check, which no other does. */
+static bool
+may_update_keys(const SkTableFacts *facts, Relation relation)
+{
+    Bitmapset *keys = RelationGetIndexAttrBitmap(relation, INDEX_ATTR_BITMAP_KEY);
+
+    for (int i = 0; i < facts->index_count; i++)
+    {
+        const IndexInfo *ours = facts->index_infos[i];
+
+        for (int j = 0; ours->ii_Unique && j < ours->ii_NumIndexKeyAttrs; j++)
+            keys = bms_del_member(keys, ours->ii_IndexAttrNumbers[j] -
+                                            FirstLowInvalidHeapAttributeNumber);
+    }
+    for (int i = 0; i < facts->columns->natts; i++)
+        if (bms_is_member(i + 1 - FirstLowInvalidHeapAttributeNumber, keys) &&
+            (sk_column_is_ours(facts, i) || TupleDescAttr(facts->columns, i)->attgenerated))
+            return true;
+    return false;
+}
+
 static void
 learn_checks(SkTableFacts *facts)
 {
@@ -205,6 +227,7 @@ learn_facts(const SkTableSpec *spec, Relation relation)
     facts->context = CreateStandaloneExprContext();
     facts->is_subscribed = sk_is_subscribed(spec->relation);
     facts->has_extras = has_extras(facts, relation);
+    facts->may_update_keys = may_update_keys(facts, relation);
     if (!facts->has_extras)
         learn_checks(facts);
 

@@ -57,15 +57,6 @@ typedef struct SkExtras
 /* Of the present try. What an error leaves here is dropped unread by the next. */
 static List *unfinished;
 
-static bool
-is_ours(const SkTableFacts *facts, int position)
-{
-    for (int i = 0; i < facts->column_count; i++)
-        if (facts->positions[i] == position)
-            return true;
-    return false;
-}
-
 static void
 refuse_interference(Relation relation, CmdType command)
 {
@@ -128,7 +119,7 @@ begin_statement(SkTable *table, CmdType command)
     {
         Form_pg_attribute column = TupleDescAttr(facts->columns, i);
 
-        if (!is_ours(facts, i) && !column->attisdropped && !column->attgenerated)
+        if (!sk_column_is_ours(facts, i) && !column->attisdropped && !column->attgenerated)
             extras->defaults[i] = ExecPrepareExpr(
                 (Expr *) build_column_default(extras->relation, i + 1), extras->estate);
     }

@@ -25,9 +25,19 @@ typedef struct SkTableFacts
     IndexInfo **index_infos;
     ExprContext *context;
     bool is_subscribed;
-    bool has_extras; /* a column, index, trigger or rule that is not ours */
-    List *checks;    /* without extras: an ExprState for each CHECK, in the relation's order */
+    bool has_extras;      /* a column, index, trigger or rule that is not ours */
+    bool may_update_keys; /* a shop's unique index has a column that we write */
+    List *checks;         /* without extras: an ExprState for each CHECK, in the relation's order */
 } SkTableFacts;
+
+static inline bool
+sk_column_is_ours(const SkTableFacts *facts, int position)
+{
+    for (int i = 0; i < facts->column_count; i++)
+        if (facts->positions[i] == position)
+            return true;
+    return false;
+}
 
 extern void sk_extras_prepare_row(struct SkTable *table, CmdType command, TupleTableSlot *row);
 extern void sk_extras_note_write(struct SkTable *table, CmdType command, ItemPointer old_version,

@@ -151,6 +151,7 @@ TransactionId
 sk_row_locker(SkTable *table)
 {
     BufferHeapTupleTableSlot *row = (BufferHeapTupleTableSlot *) table->row.slot;
+    bool passes_key_share = !table->facts->may_update_keys;
     MultiXactMember *members;
     TransactionId xmax;
     uint16 flags;
@@ -162,7 +163,7 @@ sk_row_locker(SkTable *table)
     xmax = HeapTupleHeaderGetRawXmax(row->base.tuple->t_data);
     LockBuffer(row->buffer, BUFFER_LOCK_UNLOCK);
 
-    if ((flags & HEAP_XMAX_INVALID) || HEAP_XMAX_IS_KEYSHR_LOCKED(flags))
+    if ((flags & HEAP_XMAX_INVALID) || (passes_key_share && HEAP_XMAX_IS_KEYSHR_LOCKED(flags)))
         return InvalidTransactionId;
     if (!(flags & HEAP_XMAX_IS_MULTI))
         return is_another_open_transaction(xmax) ? xmax : InvalidTransactionId;
@@ -170,7 +171,7 @@ sk_row_locker(SkTable *table)
     count = GetMultiXactIdMembers(xmax, &members, HEAP_LOCKED_UPGRADED(flags),
                                   HEAP_XMAX_IS_LOCKED_ONLY(flags));
     for (int i = 0; i < count; i++)
-        if (members[i].status != MultiXactStatusForKeyShare &&
+        if (!(passes_key_share && members[i].status == MultiXactStatusForKeyShare) &&
             is_another_open_transaction(members[i].xid))
             return members[i].xid;
     return InvalidTransactionId;

@@ -49,11 +49,12 @@ sk_table_copy_row(SkTable *table)
 bool
 sk_table_lock_row(SkTable *table, ItemPointer version)
 {
+    LockTupleMode mode =
+        table->facts->may_update_keys ? LockTupleExclusive : LockTupleNoKeyExclusive;
     TM_FailureData failure;
 
     return table_tuple_lock(table->relation, version, SnapshotAny, table->row.slot,
-                            GetCurrentCommandId(true), LockTupleNoKeyExclusive, LockWaitSkip, 0,
-                            &failure) == TM_Ok;
+                            GetCurrentCommandId(true), mode, LockWaitSkip, 0, &failure) == TM_Ok;
 }
 
 static void

@@ -3,14 +3,21 @@
  *    Waits for another transaction, but not for so long as to miss what else happens.
  *
  * A buyer who waits for the units of one open transaction must notice a restock or the sale's
- * end, and nothing can wake a backend from a lock wait but a timeout. Polling instead would hide
- * the wait from the deadlock detector and from pg_locks. So this is a real lock wait under a short
- * lock_timeout of our own, whose error is caught.
+ * end, and nothing can wake a backend from a lock wait but an error. Polling instead would hide
+ * the wait from the deadlock detector and from pg_locks. So this is a real lock wait, which a timer
+ * of ours cancels, and whose error is caught.
+ *
+ * The server has one flag for every cancel, so a real one could hide behind ours. All real ones,
+ * lock_timeout and statement_timeout among them, come as SIGINT. Ours does not, and the signal is
+ * watched for while the timer runs.
  */
 #include "postgres.h"
 
+#include <signal.h>
+
 #include "access/xact.h"
 #include "miscadmin.h"
+#include "storage/latch.h"
 #include "storage/lmgr.h"
 #include "storage/proc.h"
 #include "utils/resowner.h"
@@ -20,65 +27,75 @@
 
 #define SLICE_MS 250
 
+static TimeoutId timer = MAX_TIMEOUTS; /* until it is registered */
+static struct sigaction servers_action;
+static volatile sig_atomic_t was_signalled;
+
 static void
-wait_with_timeouts(TransactionId transaction, int lock_timeout_ms, int deadlock_timeout_ms)
+ask_for_cancel(void)
 {
-    int callers_lock_timeout_ms = LockTimeout;
-    int callers_deadlock_timeout_ms = DeadlockTimeout;
-
-    LockTimeout = lock_timeout_ms;
-    DeadlockTimeout = deadlock_timeout_ms;
-    PG_TRY();
-    {
-        XactLockTableWait(transaction, NULL, NULL, XLTW_None);
-
-        /* A timeout that came just as the lock did must not be left for later. */
-        CHECK_FOR_INTERRUPTS();
-    }
-    PG_FINALLY();
-    {
-        LockTimeout = callers_lock_timeout_ms;
-        DeadlockTimeout = callers_deadlock_timeout_ms;
-    }
-    PG_END_TRY();
+    InterruptPending = true;
+    QueryCancelPending = true;
+    SetLatch(MyLatch);
 }
 
 static void
-wait_for_one_slice(TransactionId transaction, int deadlock_timeout_ms)
+note_signal(int signal_number)
 {
-    bool has_statement_timeout = get_timeout_active(STATEMENT_TIMEOUT);
-    MemoryContext memory = CurrentMemoryContext;
-    ResourceOwner owner = CurrentResourceOwner;
+    was_signalled = true;
+    servers_action.sa_handler(signal_number);
+}
 
-    BeginInternalSubTransaction(NULL);
+static void
+watch_for_signal(void)
+{
+    struct sigaction ours;
+
+    was_signalled = false;
+    sigaction(SIGINT, NULL, &servers_action);
+    ours = servers_action;
+    ours.sa_handler = note_signal;
+    sigaction(SIGINT, &ours, NULL);
+}
+
+/* Afterwards a cancel is pending only if the signal has come, and has not been raised yet. */
+static void
+stop_timer(bool has_raised)
+{
+    disable_timeout(timer, false);
+    QueryCancelPending = false;
+    sigaction(SIGINT, &servers_action, NULL);
+    if (was_signalled && !has_raised)
+        ask_for_cancel();
+}
+
+/* Returns the error that ended the wait, or NULL if the transaction or the slice has ended. */
+static ErrorData *
+wait_for_one_slice(TransactionId transaction)
+{
+    MemoryContext memory = CurrentMemoryContext;
+    ErrorData *volatile failure = NULL;
+    volatile bool is_timed = false;
+
+    watch_for_signal();
     PG_TRY();
     {
-        wait_with_timeouts(transaction, SLICE_MS, deadlock_timeout_ms);
+        CHECK_FOR_INTERRUPTS();
+        is_timed = true;
+        enable_timeout_after(timer, SLICE_MS);
+        XactLockTableWait(transaction, NULL, NULL, XLTW_None);
+        stop_timer(false);
     }
     PG_CATCH();
     {
-        ErrorData *error;
-
+        stop_timer(true);
         MemoryContextSwitchTo(memory);
-        error = CopyErrorData();
+        if (!is_timed || was_signalled || geterrcode() != ERRCODE_QUERY_CANCELED)
+            failure = CopyErrorData();
         FlushErrorState();
-
-        /* Of two timeouts that come together, the server reports only the first. */
-        if (error->sqlerrcode != ERRCODE_LOCK_NOT_AVAILABLE ||
-            has_statement_timeout != get_timeout_active(STATEMENT_TIMEOUT))
-        {
-            RollbackAndReleaseCurrentSubTransaction();
-            MemoryContextSwitchTo(memory);
-            CurrentResourceOwner = owner;
-            ReThrowError(error);
-        }
-        FreeErrorData(error);
     }
     PG_END_TRY();
-
-    RollbackAndReleaseCurrentSubTransaction();
-    MemoryContextSwitchTo(memory);
-    CurrentResourceOwner = owner;
+    return failure;
 }
 
 /*
@@ -88,12 +105,29 @@ wait_for_one_slice(TransactionId transaction, int deadlock_timeout_ms)
 void
 sk_wait_a_while(TransactionId transaction, int *waited_ms)
 {
-    bool is_check_due = (*waited_ms + SLICE_MS) / DeadlockTimeout > *waited_ms / DeadlockTimeout;
-    int deadlock_timeout_ms = is_check_due ? Min(DeadlockTimeout, SLICE_MS / 2) : DeadlockTimeout;
+    MemoryContext memory = CurrentMemoryContext;
+    ResourceOwner owner = CurrentResourceOwner;
+    int lock_timeout_ms = LockTimeout;
+    int deadlock_timeout_ms = DeadlockTimeout;
+    ErrorData *failure;
 
-    if (LockTimeout > 0 && LockTimeout - *waited_ms <= SLICE_MS)
-        wait_with_timeouts(transaction, Max(LockTimeout - *waited_ms, 1), deadlock_timeout_ms);
-    else
-        wait_for_one_slice(transaction, deadlock_timeout_ms);
+    if (timer == MAX_TIMEOUTS)
+        timer = RegisterTimeout(USER_TIMEOUT, ask_for_cancel);
+    BeginInternalSubTransaction(NULL);
+    MemoryContextSwitchTo(memory);
+
+    if (lock_timeout_ms > 0)
+        LockTimeout = Max(lock_timeout_ms - *waited_ms, 1);
+    if ((*waited_ms + SLICE_MS) / deadlock_timeout_ms > *waited_ms / deadlock_timeout_ms)
+        DeadlockTimeout = Min(deadlock_timeout_ms, SLICE_MS / 2);
+    failure = wait_for_one_slice(transaction);
+    LockTimeout = lock_timeout_ms;
+    DeadlockTimeout = deadlock_timeout_ms;
+
+    RollbackAndReleaseCurrentSubTransaction();
+    MemoryContextSwitchTo(memory);
+    CurrentResourceOwner = owner;
+    if (failure != NULL)
+        ReThrowError(failure);
     *waited_ms += SLICE_MS;
 }

@@ -54,6 +54,12 @@ sk_rate_attach_memory(void)
         SpinLockInit(&sets[i].lock);
 }
 
+bool
+sk_rate_has_memory(void)
+{
+    return sets != NULL;
+}
+
 static Counter *
 counter_for(CounterSet *set, uint64 owner, TimestampTz now)
 {
@@ -82,9 +88,6 @@ sk_rate_allows(const SkRateLimit *limit, uint64 buyer_hash, SkActivity activity,
     CounterSet *set;
     Counter *counter;
     int64 attempts;
-
-    if (limit->max_attempts == 0 || sets == NULL)
-        return true;
 
     set = &sets[owner % SET_COUNT];
     SpinLockAcquire(&set->lock);

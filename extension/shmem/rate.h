@@ -23,6 +23,7 @@ typedef struct SkRateLimit
 
 extern void sk_rate_request_memory(void);
 extern void sk_rate_attach_memory(void);
+extern bool sk_rate_has_memory(void);
 extern bool sk_rate_allows(const SkRateLimit *limit, uint64 buyer_hash, SkActivity activity,
                            TimestampTz now);
 

@@ -197,9 +197,15 @@ scope_id_in(SkRow row)
     return sk_row_int64(row, sk_row_is_null(row, SALE_GROUP_ID) ? SALE_ID : SALE_GROUP_ID);
 }
 
+/* Where there are offers, hold and offer_hold each stand in for the other. */
 static SkSettings
 settings_in(SkRow row)
 {
+    SkAllocation allocation = allocation_named(sk_row_text(row, SALE_ALLOCATION));
+    int64 hold_us = microseconds(row, SALE_HOLD);
+    int64 offer_hold_us =
+        allocation == SK_WAITLIST || allocation == SK_DRAW ? microseconds(row, SALE_OFFER_HOLD) : 0;
+
     return (SkSettings){
         .is_group = DatumGetBool(sk_row_get(row, SALE_IS_GROUP)),
         .is_member = !sk_row_is_null(row, SALE_GROUP_ID),
@@ -211,13 +217,12 @@ settings_in(SkRow row)
         .per_buyer = DatumGetInt32(sk_row_get(row, SALE_PER_BUYER)),
         .has_gate = !sk_text_is(sk_row_text(row, SALE_GATE), "open"),
         .is_invite_only = DatumGetBool(sk_row_get(row, SALE_INVITE_ONLY)),
-        .allocation = allocation_named(sk_row_text(row, SALE_ALLOCATION)),
+        .allocation = allocation,
         .rate = {.max_attempts = DatumGetInt32(sk_row_get(row, SALE_MAX_ATTEMPTS)),
                  .window_us = microseconds(row, SALE_ATTEMPT_WINDOW),
                  .since = sk_row_time(row, SALE_CREATED_AT)},
-        .hold_us = microseconds(row, SALE_HOLD),
-        .offer_hold_us =
-            microseconds(row, sk_row_is_null(row, SALE_OFFER_HOLD) ? SALE_HOLD : SALE_OFFER_HOLD),
+        .hold_us = hold_us > 0 ? hold_us : offer_hold_us,
+        .offer_hold_us = offer_hold_us > 0 ? offer_hold_us : hold_us,
         .token_ttl_us = microseconds(row, SALE_TOKEN_TTL)};
 }
 
@@ -231,6 +236,14 @@ replace_varlena(struct varlena **value, SkRow row, int column)
     MemoryContextSwitchTo(caller);
     if (old != NULL)
         pfree(old);
+}
+
+static void
+inherit_varlena(struct varlena **value, const struct varlena *of_group)
+{
+    if (*value == NULL && of_group != NULL)
+        *value = memcpy(MemoryContextAlloc(memory, VARSIZE_ANY(of_group)), of_group,
+                        VARSIZE_ANY(of_group));
 }
 
 static SkSale *
@@ -270,6 +283,11 @@ read_sale(int64 sale_id)
         sale->scope = group;
         if (group == NULL || !group->settings.is_group)
             sale = NULL;
+        else
+        {
+            inherit_varlena(&sale->price, group->price);
+            inherit_varlena(&sale->currency, group->currency);
+        }
     }
     if (sale != NULL)
         sale->read_in_epoch = sale->scope->read_in_epoch = epoch;

@@ -49,8 +49,8 @@ typedef struct SkSale
     int64 sale_id;
     struct SkSale *scope; /* its group, or else itself */
     SkSettings settings;
-    struct varlena *price; /* or NULL */
-    text *currency;        /* or NULL */
+    struct varlena *price; /* its own, or else its group's, or NULL */
+    text *currency;        /* likewise */
     SkSlotRef slot;
 
     struct SkLaneHints *lane_hints; /* private to lanes.c, in sk_sale_memory() */

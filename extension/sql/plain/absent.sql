@@ -21,3 +21,7 @@ COMMENT ON FUNCTION seckill.filter_rules_out IS 'private: false, since there is 
 CREATE OR REPLACE FUNCTION seckill.forget_slots() RETURNS void LANGUAGE plpgsql AS 'BEGIN END';
 COMMENT ON FUNCTION seckill.forget_slots IS 'private: does nothing, since there is no shared memory';
 
+CREATE OR REPLACE FUNCTION seckill.count_attempt(sale_id bigint, buyer_id text) RETURNS boolean
+LANGUAGE sql RETURN seckill.allows_attempt(sale_id, buyer_id, 'gate');
+COMMENT ON FUNCTION seckill.count_attempt
+IS 'private: counts a visit to the gate; false past max_attempts';

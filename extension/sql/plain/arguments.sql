@@ -73,29 +73,3 @@ RETURN CASE WHEN sale_id IS NULL THEN 'sale_id must not be null'
             WHEN max_price = 'NaN' THEN 'max_price must be a number'
        END;
 COMMENT ON FUNCTION seckill.item_fault IS 'private: what is wrong with an item, or NULL';
-
-CREATE OR REPLACE FUNCTION seckill.scope_of(sale_id bigint) RETURNS seckill.sale_data
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    scope seckill.sale_data;
-BEGIN
-    SELECT g.* INTO scope
-    FROM seckill.sale_data s JOIN seckill.sale_data g ON g.sale_id = coalesce(s.group_id, s.sale_id)
-    WHERE s.sale_id = scope_of.sale_id;
-    IF NOT FOUND THEN
-        PERFORM seckill.require(sale_id IS NOT NULL, 'sale_id must not be null');
-        RAISE no_data_found USING MESSAGE = format('sale %s does not exist', sale_id),
-            SCHEMA = 'seckill', CONSTRAINT = 'no_such_sale';
-    END IF;
-    RETURN scope;
-END
-$$;
-COMMENT ON FUNCTION seckill.scope_of IS 'private: the row of a sale''s group, or else its own';
-
-CREATE OR REPLACE FUNCTION seckill.exact(span interval) RETURNS interval
-LANGUAGE sql IMMUTABLE
-RETURN span - date_trunc('day', span)
-       + (date_part('year', span) * 360 + date_part('month', span) * 30 + date_part('day', span))
-         * interval '24 hours';
-COMMENT ON FUNCTION seckill.exact IS 'private: the span with days of 24 hours and months of 30 days';
-

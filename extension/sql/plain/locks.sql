@@ -146,11 +146,6 @@ END
 $$;
 COMMENT ON FUNCTION seckill.wait_for IS 'private: waits, holding nothing, for what a try gave way to';
 
-CREATE OR REPLACE FUNCTION seckill.has_old_snapshot() RETURNS boolean
-LANGUAGE sql STABLE
-RETURN current_setting('transaction_isolation') IN ('repeatable read', 'serializable');
-COMMENT ON FUNCTION seckill.has_old_snapshot IS 'private: whether others'' commits may be hidden';
-
 CREATE OR REPLACE FUNCTION seckill.require_fresh(sale_ids bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE

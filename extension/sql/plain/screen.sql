@@ -4,7 +4,9 @@ CREATE OR REPLACE VIEW seckill.buying_terms AS
 SELECT s.sale_id, g.sale_id AS scope_id, s.xmin AS version, s.supplied,
        CASE WHEN g.is_group AND g.supplied IS NOT NULL THEN g.sale_id END AS cap_id,
        s.per_buyer, CASE WHEN g.is_group THEN g.per_buyer END AS per_buyer_in_group,
-       s.price, s.currency, g.hold, g.offer_hold, g.allocation, g.invite_only, g.max_attempts,
+       coalesce(s.price, g.price) AS price, coalesce(s.currency, g.currency) AS currency,
+       coalesce(g.hold, CASE WHEN g.allocation IN ('waitlist', 'draw') THEN g.offer_hold END) AS hold,
+       g.offer_hold, g.allocation, g.invite_only, g.max_attempts,
        g.gate <> 'open' OR g.invite_only OR g.allocation = 'room' AS needs_token,
        greatest(s.starts_at, g.starts_at) AS opens_at, least(s.ends_at, g.ends_at) AS closes_at,
        s.paused OR g.paused AS paused, s.starts_at <= g.starts_at AS opens_with_scope,
@@ -96,7 +98,11 @@ BEGIN
                                 THEN seckill.refusal_of_token(s.all_terms, s.keys, a.buyer_id, a.token,
                                                               called_at, tried_at)
                        END,
-                       CASE WHEN s.price > a.max_price THEN 'price_changed' END) AS refusal
+                       CASE WHEN s.price > a.max_price THEN 'price_changed' END,
+                       -- A basket is paid as one, in the currency of its first item that has any.
+                       CASE WHEN way = 'baskets' AND s.currency <> first_value(s.currency) OVER (
+                                     PARTITION BY a.request ORDER BY s.currency IS NULL, a.n)
+                            THEN 'mixed_currencies' END) AS refusal
             FROM unnest(batch.requests, batch.sale_ids, batch.buyer_ids, batch.request_ids,
                         batch.quantities, batch.tokens, batch.max_prices, batch.refusals)
                      WITH ORDINALITY

@@ -68,13 +68,14 @@ COMMENT ON FUNCTION seckill_resume IS 'undo seckill_pause()';
 CREATE OR REPLACE FUNCTION seckill_close(sale_id bigint) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    sale CONSTANT seckill.sale_data := seckill.lock_sale(sale_id);
+    sale seckill.sale_data := seckill.lock_sale(sale_id);
     closed_at CONSTANT timestamptz := clock_timestamp();
 BEGIN
+    -- starts_at stays, even if it is later, so that reopening brings the schedule back.
     IF sale.ends_at > closed_at THEN
-        UPDATE seckill.sale_data s SET starts_at = least(s.starts_at, closed_at), ends_at = closed_at
-        WHERE s.sale_id = sale.sale_id;
-        PERFORM seckill.tell_members(sale_id, closed_at);
+        sale.ends_at := closed_at;
+        UPDATE seckill.sale_data s SET ends_at = closed_at WHERE s.sale_id = sale.sale_id;
+        PERFORM seckill.tell_members(sale);
         PERFORM seckill.record_change(sale_id, 'close');
     END IF;
 END

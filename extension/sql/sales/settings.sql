@@ -16,7 +16,7 @@ COMMENT ON FUNCTION seckill.record_change IS 'private: adds a row to seckill.cha
 CREATE OR REPLACE FUNCTION seckill.settings_of(sale seckill.sale_data) RETURNS jsonb
 LANGUAGE sql STABLE
 RETURN to_jsonb(sale) - ARRAY['sale_id', 'created_at', 'supplied', 'per_buyer_peak', 'paused',
-                              'is_group', 'group_ends_at'];
+                              'is_group', 'group_ends_at', 'follows_group'];
 COMMENT ON FUNCTION seckill.settings_of IS 'private: what seckill.changes shows of a sale';
 
 -- Every control takes this lock first, and no purchase ever does. A member's comes after its
@@ -51,7 +51,6 @@ $$;
 COMMENT ON FUNCTION seckill_lock_sale
 IS 'keep other controls from a sale until commit, so that what you read of it stays true';
 
--- An empty cell of a loaded table means the default, where NULL has no meaning of its own.
 CREATE OR REPLACE FUNCTION seckill.tidied(sale seckill.sale_data) RETURNS seckill.sale_data
 LANGUAGE plpgsql AS $$
 BEGIN
@@ -70,36 +69,44 @@ END
 $$;
 COMMENT ON FUNCTION seckill.tidied IS 'private: the settings with their defaults, as they are kept';
 
--- A member may be given its group's value for one of these, so that a row can be copied whole.
--- It keeps the default, and the group's applies.
-CREATE OR REPLACE FUNCTION seckill.as_member(sale seckill.sale_data) RETURNS seckill.sale_data
+-- Where NULL is a setting of its own, an argument that was left out has a value that no sale can have.
+CREATE OR REPLACE FUNCTION seckill.with_settings(
+    sale seckill.sale_data, name text, starts_at timestamptz, ends_at timestamptz, per_buyer int,
+    hold interval, gate text, max_attempts int, attempt_window interval, price numeric, currency text,
+    details jsonb, token_ttl interval, allocation text, offer_hold interval, pace int, beacon text,
+    invite_only boolean)
+RETURNS seckill.sale_data
 LANGUAGE plpgsql AS $$
-DECLARE
-    shared CONSTANT text[] := '{gate, token_ttl, hold, max_attempts, attempt_window, allocation,
-                                offer_hold, pace, beacon, invite_only}';
-    defaults CONSTANT jsonb := to_jsonb(seckill.tidied(NULL));
-    given CONSTANT jsonb := to_jsonb(sale);
-    its_group CONSTANT jsonb :=
-        (SELECT to_jsonb(g) FROM seckill.sale_data g WHERE g.sale_id = sale.group_id);
 BEGIN
-    PERFORM seckill.require(given -> name IN (defaults -> name, its_group -> name),
-                            format('%s must be set on group %s, not on its members', name,
-                                   sale.group_id))
-    FROM unnest(shared) AS name;
-    RETURN jsonb_populate_record(
-        sale, (SELECT jsonb_object_agg(name, defaults -> name) FROM unnest(shared) AS name));
+    sale.name := coalesce(name, sale.name);
+    sale.starts_at := coalesce(starts_at, sale.starts_at);
+    sale.ends_at := coalesce(ends_at, sale.ends_at);
+    sale.gate := coalesce(gate, sale.gate);
+    sale.attempt_window := coalesce(attempt_window, sale.attempt_window);
+    sale.details := coalesce(details, sale.details);
+    sale.token_ttl := coalesce(token_ttl, sale.token_ttl);
+    sale.allocation := coalesce(allocation, sale.allocation);
+    sale.invite_only := coalesce(invite_only, sale.invite_only);
+    sale.per_buyer := CASE per_buyer WHEN -2147483647 THEN sale.per_buyer ELSE per_buyer END;
+    sale.follows_group := CASE per_buyer WHEN -2147483647 THEN sale.follows_group END;
+    sale.hold := CASE hold WHEN '-1000000 years' THEN sale.hold ELSE hold END;
+    sale.max_attempts :=
+        CASE max_attempts WHEN -2147483647 THEN sale.max_attempts ELSE max_attempts END;
+    sale.price := CASE price WHEN -2147483647 THEN sale.price ELSE price END;
+    sale.currency := CASE currency WHEN '(leave unchanged)' THEN sale.currency ELSE currency END;
+    sale.offer_hold := CASE offer_hold WHEN '-1000000 years' THEN sale.offer_hold ELSE offer_hold END;
+    sale.pace := CASE pace WHEN -2147483647 THEN sale.pace ELSE pace END;
+    sale.beacon := CASE beacon WHEN '(leave unchanged)' THEN sale.beacon ELSE beacon END;
+    RETURN seckill.tidied(sale);
 END
 $$;
-COMMENT ON FUNCTION seckill.as_member IS 'private: the settings without those that are the group''s';
+COMMENT ON FUNCTION seckill.with_settings IS 'private: a sale with those settings that were named';
 
-CREATE OR REPLACE FUNCTION seckill.validated(sale seckill.sale_data) RETURNS seckill.sale_data
+-- A stored sale may have offer_hold or pace where they do nothing, so only new values are refused.
+CREATE OR REPLACE FUNCTION seckill.require_sound(before seckill.sale_data, sale seckill.sale_data)
+RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    sale := seckill.tidied(sale);
-    IF sale.group_id IS NOT NULL THEN
-        sale := seckill.as_member(sale);
-    END IF;
-
     PERFORM seckill.require(condition, message)
     FROM (VALUES
         (seckill.trimmed(sale.name) <> '', 'name must not be empty'),
@@ -130,10 +137,17 @@ BEGIN
         (coalesce(sale.pace BETWEEN 1 AND 1000000, true), 'pace must be 1 to 1000000 entries a minute'),
         (sale.beacon IS NULL OR sale.allocation IN ('draw', 'room'),
          'beacon must be null unless allocation is draw or room'),
-        (coalesce(octet_length(sale.beacon) <= 1024, true), 'beacon must be at most 1024 bytes long')
+        (coalesce(octet_length(sale.beacon) <= 1024, true), 'beacon must be at most 1024 bytes long'),
+        (sale.offer_hold IS NULL OR sale.allocation IN ('waitlist', 'draw')
+             OR sale.offer_hold = before.offer_hold,
+         'offer_hold must be null unless allocation is waitlist or draw'),
+        (sale.pace IS NULL OR sale.allocation <> 'first_come' OR sale.pace = before.pace,
+         'pace must be null unless allocation is waitlist, draw or room'),
+        -- A sale that was closed before its opening ends before it starts.
+        (sale.starts_at < sale.ends_at
+             OR (sale.starts_at, sale.ends_at) = (before.starts_at, before.ends_at),
+         'ends_at must be later than starts_at')
     ) AS rules (condition, message);
-    RETURN sale;
 END
 $$;
-COMMENT ON FUNCTION seckill.validated IS 'private: the settings tidied, or an error that names one';
-
+COMMENT ON FUNCTION seckill.require_sound IS 'private: raises 22023 for a setting that cannot take effect';

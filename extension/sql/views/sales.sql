@@ -35,8 +35,9 @@ $$;
 COMMENT ON FUNCTION seckill.stock_state IS 'private: the state of a sale or group that is on';
 
 CREATE OR REPLACE VIEW seckill.terms AS
-SELECT s.sale_id, s.is_group, s.group_id, s.name, s.starts_at, s.ends_at, s.per_buyer, s.price,
-       s.currency, s.details, s.paused, s.created_at, s.supplied IS NOT NULL AS has_lanes,
+SELECT s.sale_id, s.is_group, s.group_id, s.name, s.starts_at, s.ends_at, s.per_buyer,
+       coalesce(s.price, g.price) AS price, coalesce(s.currency, g.currency) AS currency,
+       s.details, s.paused, s.created_at, s.supplied IS NOT NULL AS has_lanes,
        least(s.ends_at, s.group_ends_at) AS closes_at, cap.cap_id,
        CASE WHEN seckill.clock() >= least(s.ends_at, s.group_ends_at) THEN 'ended'
             WHEN s.paused OR g.paused THEN 'paused'
