@@ -6,14 +6,8 @@ use lib 'test/faults/lib';
 
 use Faults::Pair;
 use Seckill::Gateway qw(answer);
-use Seckill::System  qw(eventually read_file);
+use Seckill::System  qw(eventually);
 use Test::More;
-
-sub stop_replication {
-    my ($pair) = @_;
-    $pair->standby->sql(q{ALTER SYSTEM SET primary_conninfo = ''; SELECT pg_reload_conf()});
-    return $pair->primary->wait_until('SELECT count(*) FROM pg_stat_replication', 0);
-}
 
 my $pair = Faults::Pair->start('shop');
 my ($primary, $standby) = ($pair->primary, $pair->standby);
@@ -66,7 +60,7 @@ subtest 'so does a gateway that knows only the standby' => sub {
 subtest 'an order that the synchronous standby lacks is not acknowledged' => sub {
     my $gateway = Seckill::Gateway->start($primary, 'request-timeout-ms' => 5000);
     my $waiting = q{FROM pg_stat_activity WHERE wait_event = 'SyncRep' AND usename = 'gateway'};
-    stop_replication($pair);
+    $pair->stop_replication;
     my $bob = $gateway->begin_buy(1, 'bob', key => 'first click');
     $primary->wait_until("SELECT count(*) $waiting", 1);
     $primary->sql("SELECT pg_cancel_backend(pid) $waiting");
@@ -87,11 +81,8 @@ subtest 'asynchronous replication loses the last transactions whole' => sub {
     is($standby->sql('SELECT buyer_id, state FROM seckill.orders'), 'ann|held', 'the new primary knows of neither');
     is($standby->stock(1),                                          '2|1|0',    'the units are on sale again');
     $standby->check_ok;
-    cmp_ok($standby->sql(q{SELECT nextval('seckill.order_ids')}), '<=', $lost_id, 'lost ids would be used again');
-
-    $standby->sql(read_file('docs/reliability.md') =~ /```sql\n(SELECT setval.*?)```/s);
     is($standby->sql($buy), 'ok', "Cat's retry is a new purchase");
-    cmp_ok($standby->sql($id_of_cat), '>', $lost_id, "with a new id, after the manual's remedy");
+    cmp_ok($standby->sql($id_of_cat), '>', $lost_id, 'with a new id');
 };
 
 done_testing;

@@ -1,4 +1,4 @@
-# A primary with a synchronous standby.
+# A primary with a standby, which is synchronous unless is_synchronous says otherwise.
 package Faults::Pair;
 
 use strict;
@@ -7,7 +7,7 @@ use warnings;
 use Seckill::Cluster;
 
 sub start {
-    my ($class, $name) = @_;
+    my ($class, $name, %options) = @_;
     my $primary = Seckill::Cluster->start_new(
         "${name}_primary",
         init     => { allows_streaming => 1 },
@@ -18,13 +18,21 @@ sub start {
     $standby->init_from_backup($primary, 'base', has_streaming => 1);
     $standby->start;
 
-    $primary->sql(q{ALTER SYSTEM SET synchronous_standby_names = '*'; SELECT pg_reload_conf()});
-    $primary->wait_until('SELECT sync_state FROM pg_stat_replication', 'sync');
+    if ($options{is_synchronous} // 1) {
+        $primary->sql(q{ALTER SYSTEM SET synchronous_standby_names = '*'; SELECT pg_reload_conf()});
+        $primary->wait_until('SELECT sync_state FROM pg_stat_replication', 'sync');
+    }
     return bless { primary => $primary, standby => $standby }, $class;
 }
 
 sub primary { my ($self) = @_; return $self->{primary} }
 sub standby { my ($self) = @_; return $self->{standby} }
+
+sub stop_replication {
+    my ($self) = @_;
+    $self->standby->sql(q{ALTER SYSTEM SET primary_conninfo = ''; SELECT pg_reload_conf()});
+    return $self->primary->wait_until('SELECT count(*) FROM pg_stat_replication', 0);
+}
 
 # A connection string with both hosts.
 sub address {
