@@ -17,7 +17,6 @@ my ($kind, $directory, @names) = @ARGV;
 # How the comments begin that head the parts of regression files which are about C alone.
 my @NATIVE_SECTIONS = (
     'What could change or drop a row is refused',
-    'Refused and rolled-back attempts count too',
 );
 
 # Here the output of these would depend on timing, so test/plain/specs/waiting.spec has them instead.

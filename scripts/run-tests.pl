@@ -27,7 +27,7 @@ sub work_directory {
 }
 
 # These are about shared memory or C's pause points alone.
-my $NATIVE = qr/\A(?:preload_(?!rates)|same_lane)/;
+my $NATIVE = qr/\A(?:preload_|same_lane)/;
 
 # pg_regress files share a cluster, and so do isolation specs: once in each of regress.sh's modes,
 # unless MODES or EDITION picks. The shared specs run on the plain edition only if it is picked alone.
