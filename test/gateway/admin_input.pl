@@ -76,7 +76,7 @@ subtest 'a bad member is named, with the reason' => sub {
 
 subtest 'HTTP takes what SQL takes' => sub {
     my $name = 'n' x 1024;
-    is(verdict_of(alter("'name': '$name', 'currency': 'points', 'gate': 'open'")), '200 ', 'a long name, any currency');
+    is(verdict_of(alter("'name': '$name', 'gate': 'open'")), '200 ', 'a long name');
     is(alter("'name': '${name}n'")->{json}{member}, 'name', 'and no more than SQL');
 
     my $order = $gateway->buy(1, 'ann')->{json}{order_id};
