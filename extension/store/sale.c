@@ -33,6 +33,7 @@ enum
     SALE_GROUP_ID,
     SALE_IS_GROUP,
     SALE_SUPPLIED,
+    SALE_UNITS_OF,
     SALE_CREATED_AT,
     SALE_STARTS_AT,
     SALE_ENDS_AT,
@@ -62,6 +63,7 @@ static SkTableSpec sale_table = {
                 [SALE_GROUP_ID] = {"group_id", INT8OID},
                 [SALE_IS_GROUP] = {"is_group", BOOLOID},
                 [SALE_SUPPLIED] = {"supplied", INT8OID},
+                [SALE_UNITS_OF] = {"units_of", INT8OID},
                 [SALE_CREATED_AT] = {"created_at", TIMESTAMPTZOID},
                 [SALE_STARTS_AT] = {"starts_at", TIMESTAMPTZOID},
                 [SALE_ENDS_AT] = {"ends_at", TIMESTAMPTZOID},
@@ -198,6 +200,14 @@ scope_id_in(SkRow row)
 }
 
 /* Where there are offers, hold and offer_hold each stand in for the other. */
+/* An empty sale may be getting its first, which its lanes show a moment before we are told. */
+static bool
+may_have_units(SkRow row)
+{
+    return !sk_row_is_null(row, SALE_UNITS_OF) ||
+           (!sk_row_is_null(row, SALE_SUPPLIED) && sk_row_int64(row, SALE_SUPPLIED) == 0);
+}
+
 static SkSettings
 settings_in(SkRow row)
 {
@@ -210,6 +220,7 @@ settings_in(SkRow row)
         .is_group = DatumGetBool(sk_row_get(row, SALE_IS_GROUP)),
         .is_member = !sk_row_is_null(row, SALE_GROUP_ID),
         .has_lanes = !sk_row_is_null(row, SALE_SUPPLIED),
+        .may_have_units = may_have_units(row),
         .scope_id = scope_id_in(row),
         .starts_at = sk_row_time(row, SALE_STARTS_AT),
         .ends_at = sk_row_time(row, SALE_ENDS_AT),

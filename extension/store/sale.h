@@ -27,6 +27,7 @@ typedef struct SkSettings
     bool is_group;
     bool is_member;
     bool has_lanes; /* false in a group without a cap */
+    bool may_have_units;
     int64 scope_id;
     TimestampTz starts_at;
     TimestampTz ends_at;

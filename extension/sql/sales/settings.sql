@@ -16,7 +16,8 @@ COMMENT ON FUNCTION seckill.record_change IS 'private: adds a row to seckill.cha
 CREATE OR REPLACE FUNCTION seckill.settings_of(sale seckill.sale_data) RETURNS jsonb
 LANGUAGE sql STABLE
 RETURN to_jsonb(sale) - ARRAY['sale_id', 'created_at', 'supplied', 'per_buyer_peak', 'paused',
-                              'is_group', 'group_ends_at', 'follows_group'];
+                              'is_group', 'group_ends_at', 'follows_group', 'units_of', 'unit_kind',
+                              'stock_follows_units'];
 COMMENT ON FUNCTION seckill.settings_of IS 'private: what seckill.changes shows of a sale';
 
 -- Every control takes this lock first, and no purchase ever does. A member's comes after its

@@ -28,7 +28,10 @@ CREATE TABLE IF NOT EXISTS seckill.sale_data (
     pace           int,
     beacon         text,
     invite_only    boolean NOT NULL DEFAULT false,
-    follows_group  boolean
+    follows_group  boolean,
+    units_of       bigint,
+    unit_kind      text,
+    stock_follows_units boolean
 ) USING heap;
 CREATE INDEX IF NOT EXISTS sale_data_by_group ON seckill.sale_data (group_id, sale_id)
 WHERE group_id IS NOT NULL;
@@ -43,6 +46,7 @@ COMMENT ON COLUMN seckill.sale_data.group_ends_at
 IS 'a copy, so that an index can leave out the members of groups that have ended';
 COMMENT ON COLUMN seckill.sale_data.follows_group
 IS 'true in a member that has named no per_buyer, and has a copy of its group''s';
+COMMENT ON COLUMN seckill.sale_data.units_of IS 'itself or its group, if that has seats or vouchers';
 COMMENT ON COLUMN seckill.sale_data.per_buyer_peak IS 'the most generous per_buyer so far';
 
 CREATE TABLE IF NOT EXISTS seckill.secrets (
