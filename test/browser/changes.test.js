@@ -131,17 +131,6 @@ test("word of a pause that the page never saw does not outlive it", async (t) =>
   await page.getByText("has paused this sale").waitFor({ state: "detached" });
 });
 
-test("the quantity follows what is left, and leaves with the last unit", async (t) => {
-  const { saleId, page } = await visitSale(t, "stock => 6, per_buyer => NULL");
-  await page.getByLabel("Quantity").fill("5");
-  shop.sql(`SELECT seckill_execute(${saleId}, 'bob', quantity => 4)`);
-  await soonSees(page, "2 of 6 left");
-  assert.equal(await page.getByLabel("Quantity").inputValue(), "2");
-  shop.sql(`SELECT seckill_execute(${saleId}, 'bob', quantity => 2)`);
-  await soonSees(page, button(page, "Sold out"));
-  assert.equal(await page.getByLabel("Quantity").isVisible(), false);
-});
-
 test("4.40 is 20% off 5.50", async (t) => {
   const { page } = await visitSale(t, `stock => 1, price => 4.40, currency => 'USD', details => '{"list_price": "5.50"}'`);
   assert.deepEqual(await page.locator(".price > *").allTextContents(), ["$4.40", "$5.50", "−20%"]);

@@ -27,7 +27,7 @@ async function addToBasket(page, saleId, quantity = 1) {
 }
 
 const openBasket = (page) => page.getByRole("link", { name: /^Basket: / }).click();
-const basketLine = (page, name) => page.getByRole("listitem").filter({ hasText: name });
+const basketItem = (page, name) => page.getByRole("listitem").filter({ hasText: name });
 const ordersOf = (buyer) => shop.sql(`SELECT sale_id, quantity, state FROM seckill_orders_of('${buyer}') ORDER BY 1`).split("\n").filter(Boolean);
 
 test("a shoe is one card with its sizes, and one pair is all that a buyer gets", async (t) => {
@@ -92,7 +92,7 @@ test("a basket is filled in two tabs, bought as one although its answer is lost,
   assert.deepEqual(ordersOf("eve"), ["21|2|cancelled", "22|1|cancelled", "23|1|cancelled"]);
 });
 
-test("a basket that cannot be had buys nothing and marks the line in the way", async (t) => {
+test("a basket that cannot be had buys nothing and marks the item in the way", async (t) => {
   createConcert(30);
   const page = await newPage(t, { buyer: "max", ...PHONE });
   await addToBasket(page, 33);
@@ -100,9 +100,9 @@ test("a basket that cannot be had buys nothing and marks the line in the way", a
   await addToBasket(page, 32, 2);
   await openBasket(page);
   await button(page, "Buy all").click();
-  await sees(page, "Nothing was bought");
-  await sees(basketLine(page, "Concert"), "There are not that many left");
-  assert.equal(await basketLine(page, "Parking").locator(".notice").textContent(), "");
+  await sees(page, "Nothing was bought. Concert");
+  await sees(basketItem(page, "Concert"), "There are not that many left");
+  assert.equal(await basketItem(page, "Parking").locator(".notice").textContent(), "");
   assert.deepEqual(ordersOf("max"), []);
   await assertAccessible(page);
   await assertFitsScreen(page);
@@ -110,7 +110,7 @@ test("a basket that cannot be had buys nothing and marks the line in the way", a
   shop.sql("SELECT seckill_drop_sale(33)");
   await soonSees(page, "Not all of it can be bought now");
   await activate(button(page, "Remove: No longer on sale"));
-  await basketLine(page, "Child").getByLabel("Quantity").fill("1");
+  await basketItem(page, "Child").getByLabel("Quantity").fill("1");
   await sees(page, "Total $95.50");
   await activate(button(page, "Buy all"));
   await payLink(page).waitFor();
@@ -130,7 +130,7 @@ test("the page shows 10, the operator sets 100, and the press buys nothing", asy
   await button(page, "Buy now").click();
   await sees(page, "The price has gone up");
   await page.unrouteAll({ behavior: "wait" });
-  await soonSees(page, "$100.00");
+  await soonSees(page, "from $10.00 to $100.00");
   assert.equal(await button(page, "Buy now").count(), 0);
   assert.deepEqual(ordersOf("kim"), []);
 
@@ -155,13 +155,13 @@ test("a sale that showed no price is not bought at one", async (t) => {
   assert.deepEqual(ordersOf("sam"), []);
 });
 
-test("a basket with a line too many says so", async (t) => {
+test("a basket with an item too many says so", async (t) => {
   createGroup(400, "Stickers", "per_buyer => NULL", []);
   shop.sql("SELECT seckill_create_sale(n, 'No. ' || n, 1, group_id => 400) FROM generate_series(401, 451) n");
   t.after(() => shop.sql("SELECT seckill_close(400)"));
   const page = await newPage(t, { buyer: "collector" });
-  const lines = Array.from({ length: 51 }, (_, i) => ({ sale_id: `${401 + i}`, group_id: "400", quantity: 1 }));
-  await page.addInitScript((text) => localStorage.setItem("seckill.basket", text), JSON.stringify(lines));
+  const items = Array.from({ length: 51 }, (_, i) => ({ sale_id: `${401 + i}`, group_id: "400", quantity: 1 }));
+  await page.addInitScript((text) => localStorage.setItem("seckill.basket", text), JSON.stringify(items));
   await page.goto("/#/basket");
   await button(page, "Buy all").click();
   await sees(page, "too many different things");

@@ -42,13 +42,14 @@ subtest 'a buyer sees what is on and what is coming' => sub {
 };
 
 subtest 'a filter that is not understood is refused' => sub {
-    for my $query (qw(status=open state=on sort=price q=mug after=3&sort=ends_at), 'sort=starts_at,ends_at') {
+    for my $query (qw(status=open state=on sort=price name=mug after=3&sort=ends_at), 'sort=starts_at,ends_at') {
         my $answer = public("/sales?$query");
         is(verdict_of($answer) . " $answer->{json}{member}", '400 invalid ' . $query =~ s/=.*//r, $query);
     }
 };
 
-subtest 'an operator searches' => sub {
+subtest 'buyers and operators search' => sub {
+    is(pages(\&public, '/sales?q=Kettle&state=open'), '3', 'a buyer, by a part of the name');
     is(pages(\&admin, '/sales?q=+kettle+'),          '1 3', 'by a part of the name');
     is(pages(\&admin, '/sales?q=kettle&state=open'), '3',   'among the current ones');
     is(pages(\&admin, '/sales?q=4'),                 '4',   'by id');

@@ -149,7 +149,7 @@ RETURNS seckill_http.answer
 LANGUAGE plpgsql AS $$
 DECLARE
     query CONSTANT jsonb :=
-        seckill_http.parameters(request, 'state', 'group_id', 'sort', 'limit', 'after');
+        seckill_http.parameters(request, 'state', 'group_id', 'q', 'sort', 'limit', 'after');
     max_limit CONSTANT int := CASE WHEN query ? 'state' THEN 1000 ELSE 200 END;
 BEGIN
     RETURN seckill_http.reply(seckill_http.sales_page(

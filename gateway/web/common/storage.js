@@ -1,6 +1,10 @@
 // Remembers small values across reloads. A browser may forbid storage, so memory backs it up.
 
+/** @type {Map<string, string>} what the browser refused to store, which lasts until the page is reloaded */
+const unstored = new Map();
+
 /**
+ * Each `get` reads the storage afresh, because another tab may have written to it.
  * @template T
  * @param {"localStorage" | "sessionStorage"} area
  * @param {string} name
@@ -8,22 +12,21 @@
  */
 export function remembered(area, name) {
   const key = `seckill.${name}`;
-  /** @type {T | null} */
-  let value = null;
-  try {
-    value = JSON.parse(window[area].getItem(key) ?? "null");
-  } catch {
-    // Nothing usable was stored.
-  }
   return {
-    get: () => value,
-    set(newValue) {
-      value = newValue;
+    get() {
+      try {
+        return JSON.parse(unstored.get(key) ?? window[area].getItem(key) ?? "null");
+      } catch {
+        return null;
+      }
+    },
+    set(value) {
       try {
         if (value === null) window[area].removeItem(key);
         else window[area].setItem(key, JSON.stringify(value));
+        unstored.delete(key);
       } catch {
-        // The value lasts until the page is reloaded.
+        unstored.set(key, JSON.stringify(value));
       }
     },
   };

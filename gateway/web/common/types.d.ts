@@ -33,6 +33,7 @@ interface Terms {
   pace: number | null;
   beacon: string | null;
   invite_only: boolean;
+  created_at: string;
   waiting: number;
   serving: number | null;
 }
@@ -42,6 +43,7 @@ interface Sale extends Terms, Stock {
   group_id: string | null;
   stock: number;
   buyable: number;
+  line_first: boolean;
 }
 
 /** Without a cap, `stock` and `available` are null. */

@@ -6,9 +6,10 @@ import { basket } from "./basket.js";
 import { stateNow } from "./clock.js";
 import { enter, enterLabel, mustEnter } from "./entering.js";
 import { isWin } from "./outcome.js";
-import { quantityField } from "./quantity.js";
+import { faultOfQuantity, quantityField } from "./quantity.js";
 import { session } from "./session.js";
-import { openTill, SIGN_IN } from "./till.js";
+import { liveOffer } from "./standing.js";
+import { openTill, priceChange, SIGN_IN } from "./till.js";
 import { t } from "./words.js";
 
 /** @typedef {import("./till.js").Action} Action */
@@ -16,21 +17,21 @@ import { t } from "./words.js";
 /** @param {Sale} sale */
 const isOnOffer = (sale) => ["open", "scheduled"].includes(stateNow(sale));
 
-/** @param {() => number} quantity */
-function basketRow(quantity) {
-  /** @type {Sale | undefined} */
-  let offered;
-  const add = h("button", { click: () => offered && basket.put(offered, quantity()) });
+function basketRow() {
+  /** @type {Wish | undefined} */
+  let wanted;
+  const add = h("button", { click: () => wanted && basket.put(wanted.sale, wanted.quantity, wanted.sale) });
   const link = h("a", { href: "#/basket" });
   const element = h("div", { class: "to-basket" }, add, h("p", { role: "status" }, link));
   return {
     element,
-    /** @param {Sale} [sale] */
-    update(sale) {
-      const count = sale && basket.lines().find((line) => line.sale_id === sale.sale_id)?.quantity;
-      offered = sale;
-      element.hidden = !sale;
+    /** @type {(wish: Wish | undefined, isValid: boolean) => void} */
+    update(wish, isValid) {
+      const count = basket.items().find((item) => item.sale_id === wish?.sale.sale_id)?.quantity;
+      wanted = isValid ? wish : undefined;
+      element.hidden = !wish;
       link.hidden = !count;
+      add.ariaDisabled = String(!isValid);
       setText(add, t(count ? "updateBasket" : "addToBasket"));
       setText(link, count ? t("inBasket", { count: formatCount(count) }) : "");
     },
@@ -38,49 +39,59 @@ function basketRow(quantity) {
 }
 
 /**
- * @param {string} id the product's
  * @param {import("./orders.js").Orders} orders
- * @param {ReturnType<typeof import("./standing.js").followStanding>} standing
- * @param {() => void} onEntered
+ * @param {import("./standing.js").Follower} standing
+ * @param {{redraw: () => void, onOrder: () => void, onEntered: () => void}} page
  * @param {AbortSignal} signal
  */
-export function buyPanel(id, orders, standing, onEntered, signal) {
+export function buyPanel(orders, standing, page, signal) {
   const quantity = quantityField();
-  const toBasket = basketRow(quantity.value);
-  const till = openTill(id, [quantity.element], onOutcome, signal);
-  /** @type {string | undefined} */
-  let chosenId;
-  /** @type {string | undefined} */
-  let lastResult;
+  const toBasket = basketRow();
+  /** @type {Sale | undefined} as it was when the buyer chose it, or last accepted its price */
+  let agreed;
+  const till = openTill([quantity.element], { onOutcome, onAgreed }, signal);
+  quantity.input.addEventListener("input", page.redraw);
 
-  /** @param {Outcome} outcome */
-  function onOutcome({ result, order_id }) {
-    lastResult = result;
-    if (order_id || result === "request_conflict") orders.reveal();
-    if (["not_entered", "not_admitted", "not_invited", "entry_required"].includes(result)) standing.refresh();
+  function onAgreed() {
+    agreed = undefined;
+    page.redraw();
   }
 
-  /** @type {(whole: Sale, chosen?: Sale) => number} */
-  const allowance = (whole, chosen) =>
-    Math.min((whole.per_buyer ?? Infinity) - orders.liveUnits(), (chosen?.per_buyer ?? Infinity) - orders.liveUnits(chosen?.sale_id));
+  /** @param {Outcome} outcome */
+  function onOutcome(outcome) {
+    if (isWin(outcome)) quantity.input.value = "1";
+    if (outcome.order_id || isWin(outcome)) page.onOrder();
+    if (outcome.result === "entered") page.onEntered();
+    if (["not_admitted", "not_invited", "entry_required"].includes(outcome.result)) standing.refresh();
+    page.redraw();
+  }
 
-  /** @param {Sale} sale */
-  async function join(sale) {
-    const outcome = await enter(sale, quantity.value());
-    if (outcome.result === "entered") await standing.refresh().then(onEntered);
-    return outcome;
+  /** @type {(whole: Sale, sale: Sale) => [ofWhole: number, ofSale: number]} how many more the limits allow */
+  const allowances = (whole, sale) =>
+    [(whole.per_buyer ?? Infinity) - orders.liveUnits(), (sale.per_buyer ?? Infinity) - orders.liveUnits(sale.sale_id)];
+
+  /** @type {(whole: Sale, sale: Sale) => string} */
+  function limitReached(whole, sale) {
+    const { per_buyer, name } = allowances(whole, sale)[0] > 0 ? sale : whole;
+    const unpaid = orders.current().find((order) => order.state === "held" && order.sale_id !== sale.sale_id);
+    const other = unpaid && standing.product()?.members.find((member) => member.sale_id === unpaid.sale_id);
+    return [t("atLimit", { count: formatCount(per_buyer ?? 0), name }), other && t("unpaidIsFor", { name: other.name })].filter(Boolean).join(" ");
   }
 
   /**
-   * A room is entered as a whole. Elsewhere an entry names the member that is wanted.
+   * A room is entered as a whole. Elsewhere an entry names the member that is wanted, or any.
    * @type {(whole: Sale, chosen?: Sale) => Action | undefined}
    */
   function entryAction(whole, chosen) {
     const isRoom = whole.allocation === "room";
     const wanted = isRoom ? whole : chosen;
-    const isFor = (/** @type {Entry} */ entry) => isRoom || !chosen || entry.sale_id === chosen.sale_id;
-    if (!standing.isRead() || standing.get().entries.some((entry) => entry.state === "waiting" && isFor(entry))) return undefined;
-    return wanted ? { label: enterLabel(wanted), run: () => join(wanted) } : { label: t("chooseFirst") };
+    const isFor = (/** @type {{sale_id: string}} */ { sale_id }) =>
+      isRoom || !chosen || [chosen.sale_id, whole.sale_id].includes(sale_id);
+    const { entries } = standing.get();
+    const offer = liveOffer(standing.get());
+    const isIn = entries.some((entry) => entry.state === "waiting" && isFor(entry)) || (offer && (isFor(offer) || chosen?.sale_id === whole.sale_id));
+    if (!standing.isRead() || isIn) return undefined;
+    return wanted ? { label: enterLabel(wanted), run: () => enter(wanted, isRoom ? 1 : quantity.value()) } : { label: t("chooseFirst") };
   }
 
   /** @type {(whole: Sale, chosen: Sale | undefined, isEntering: boolean) => Action | undefined} */
@@ -92,25 +103,42 @@ export function buyPanel(id, orders, standing, onEntered, signal) {
     if (sale.invite_only && standing.isRead() && !standing.get().invitation && state !== "ended") return { label: t("closed.uninvited") };
     if (isEntering) return entryAction(whole, chosen);
     if (state !== "open") return { label: t(`closed.${state}`) };
-    if (!chosen) return { label: t("chooseFirst") };
-    return { label: t("buy"), run: () => till.buy([{ sale, quantity: quantity.value() }]) };
+    return chosen && chosen.sale_id !== chosen.group_id ? till.buyAction(t("buy")) : { label: t("chooseFirst") };
+  }
+
+  /** @type {(sale: Sale) => Wish[]} */
+  function wishesFor(sale) {
+    if (agreed?.sale_id !== sale.sale_id || !priceChange(agreed, sale)) agreed = sale;
+    return [{ sale, quantity: quantity.value(), agreed }];
   }
 
   /** @type {(whole: Sale, chosen?: Sale) => void} */
   function update(whole, chosen) {
     const sale = chosen ?? whole;
     const won = isWin(till.outcome()) ? till.outcome()?.order_id : undefined;
-    if (chosen?.sale_id !== chosenId || orders.isLive(won) === false) till.clear();
-    if (chosen?.sale_id !== chosenId || stateNow(sale) !== "open") lastResult = undefined;
-    chosenId = chosen?.sale_id;
+    if (orders.isLive(won) === false) till.clear();
     // Until the order just won has been read, it is not known whether the limit allows another.
-    const allowed = won && !orders.isLive(won) ? 0 : allowance(whole, chosen);
-    const isEntering = mustEnter(sale, standing.get().entries, lastResult);
-    const isWanted = chosen && !isEntering && isOnOffer(chosen) && allowed > 0;
-    const inReach = isEntering && sale.allocation !== "room" ? chosen?.stock : isWanted && chosen.available;
-    till.offer([sale], allowed > 0 ? actionFor(whole, chosen, isEntering) : undefined);
-    quantity.limitTo(Math.min(allowed, inReach || 0));
-    toBasket.update(isWanted && !won ? chosen : undefined);
+    const allowed = won && !orders.isLive(won) ? 0 : Math.min(...allowances(whole, sale));
+    const isEntering = mustEnter(sale, standing.get().entries, quantity.value(), till.outcome()?.result);
+    const action = allowed > 0 ? actionFor(whole, chosen, isEntering) : undefined;
+
+    // In a line one can wait for more than is free, and in a room the number is chosen later.
+    const canWait = isEntering && sale.allocation !== "room";
+    const isBuyable = Boolean(chosen) && !isEntering && isOnOffer(sale) && allowed > 0;
+    const inReach = !action ? 0 : chosen && canWait ? Math.max(sale.stock, 1) : isBuyable ? sale.available : 0;
+    const fault = inReach > 0 ? faultOfQuantity(quantity.value(), allowed, inReach) : undefined;
+    const isAtLimit = allowed <= 0 && stateNow(sale) !== "ended" && (!liveOffer(standing.get()) || (chosen && liveOffer(standing.get())?.sale_id !== sale.sale_id));
+    const wishes = wishesFor(sale);
+
+    quantity.limitTo(Math.min(allowed, inReach));
+    toBasket.update(isBuyable && !won ? wishes[0] : undefined, !fault);
+    till.offer({
+      place: sale.sale_id,
+      wishes,
+      action: fault && action && session.buyer ? { label: action.label } : action,
+      obstacle: isAtLimit ? limitReached(whole, sale) : fault,
+      facts: [orders.liveUnits(), standing.get().invitation, standing.get().entries.map((entry) => [entry.sale_id, entry.state])],
+    });
   }
 
   return { elements: [till.element, toBasket.element], update };

@@ -26,6 +26,7 @@ function asMember(group, sale) {
   return {
     ...sale, gate, hold, allocation, offer_hold, pace, beacon, invite_only, serving,
     group_name: group.name,
+    opens_at: group.starts_at,
     details: { ...group.details, ...sale.details },
     paused: group.paused || sale.paused,
     ...timesOf(sale, group),
@@ -48,6 +49,8 @@ function asWhole(group, members) {
     ...lead, available, held, sold,
     sale_id: group.group_id,
     name: group.name,
+    created_at: group.created_at,
+    has_cap: group.stock !== null,
     per_buyer: group.per_buyer,
     waiting: group.waiting,
     stock: available + held + sold,
@@ -57,7 +60,10 @@ function asWhole(group, members) {
 }
 
 /** @type {(sale: Sale) => Product} */
-const productOfSale = (sale) => ({ whole: sale, members: [sale], isGroup: false });
+function productOfSale(sale) {
+  const whole = { ...sale, opens_at: sale.starts_at };
+  return { whole, members: [whole], isGroup: false };
+}
 
 /** @type {(group: Group) => Product} */
 function productOfGroup(group) {
@@ -71,7 +77,7 @@ export const addressOf = ({ whole, isGroup }) => `#/${isGroup ? "groups" : "sale
 /**
  * @param {string} id a sale's or a group's; a member's gives its group
  * @param {boolean} isGroup if that is known already, which saves a request
- * @param {AbortSignal} signal
+ * @param {AbortSignal} [signal]
  * @returns {Promise<Product | undefined>}
  */
 export async function loadProduct(id, isGroup, signal) {
@@ -84,11 +90,12 @@ export async function loadProduct(id, isGroup, signal) {
 
 /**
  * What has not ended, for at most so many pages: first what is open, and then what opens next.
+ * @param {string} query what the names must contain
  * @param {number} pageCount
  * @param {AbortSignal} signal
  */
-export async function loadProducts(pageCount, signal) {
-  const pages = await loadPages(CURRENT, pageCount, signal);
+export async function loadProducts(query, pageCount, signal) {
+  const pages = await loadPages(query ? `${CURRENT}&q=${encodeURIComponent(query)}` : CURRENT, pageCount, signal);
   if (!pages) return undefined;
   /** @type {Sale[]} */
   const sales = pages.flatMap((page) => page.sales).sort((a, b) => Number(BigInt(a.sale_id) - BigInt(b.sale_id)));

@@ -4,9 +4,11 @@ import { fill, h, redrawOnChange } from "/common/dom.js";
 import { formatMoney } from "/common/format.js";
 import { t as shared } from "/common/words.js";
 import { stateNow } from "./clock.js";
+import { mustEnter } from "./entering.js";
 import { t } from "./words.js";
 
 const MOST_ON_A_CARD = 12;
+const ANY = "any";
 
 /**
  * A member's state is told where it is gone or differs from the group's, and its price if they differ.
@@ -37,6 +39,14 @@ export function memberLinks() {
 }
 
 /**
+ * One can wait for any member when several can be waited for, and none can simply be bought.
+ * @param {Product} product
+ */
+const takesAny = ({ whole, members }) =>
+  whole.allocation !== "room" && members.filter((member) => mustEnter(member, [])).length > 1 &&
+  members.every((member) => mustEnter(member, []) || stateNow(member) !== "open");
+
+/**
  * None is chosen for the buyer. The choice is kept in the address, so it outlasts a sign-in.
  * @param {string} chosenId
  */
@@ -50,7 +60,7 @@ export function memberChoice(chosenId) {
   function radio(id) {
     const change = () => {
       chosenId = id;
-      history.replaceState(null, "", `#/sales/${id}`);
+      if (id !== ANY) history.replaceState(null, "", `#/sales/${id}`);
     };
     const text = h("span");
     labels.set(id, redrawOnChange(text, labelOf));
@@ -59,18 +69,19 @@ export function memberChoice(chosenId) {
 
   return {
     element,
-    /** @param {Product} product */
-    chosenOf: ({ members }) => members.find((member) => member.sale_id === chosenId),
+    /** @param {Product} product whose whole stands for any member */
+    chosenOf: (product) => (chosenId === ANY && takesAny(product) ? product.whole : product.members.find((member) => member.sale_id === chosenId)),
     /** @param {Product} product */
     update(product) {
       element.hidden = !product.isGroup;
-      const options = optionsOf(product);
+      const options = [...optionsOf(product), { id: ANY, name: t("anyMember"), isGone: false, note: "" }];
       // The radios stay while the stock moves, so that none loses the focus.
       if (String(options.map(({ id }) => id)) !== String([...labels.keys()])) {
         labels.clear();
         fill(list, ...options.map(({ id }) => radio(id)));
       }
       options.forEach((option) => labels.get(option.id)?.(option));
+      /** @type {HTMLElement} */ (list.lastChild).hidden = !takesAny(product);
     },
   };
 }

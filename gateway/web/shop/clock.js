@@ -43,11 +43,21 @@ export function stateNow(sale) {
   return sale.state;
 }
 
+/** @param {string | null} [time] */
+export const isToCome = (time) => Date.parse(time ?? "") > serverNow();
+
+/**
+ * A hold is shown as expired as soon as its time is up, a moment before the database says so.
+ * @param {Order} order
+ * @returns {Order}
+ */
+export const asOfNow = (order) => (order.state === "held" && order.expires_at && !isToCome(order.expires_at) ? { ...order, state: "expired" } : order);
+
 /**
  * When the sale opens, if that is still to come. A sale can be paused before it has opened.
  * @param {Sale} sale
  */
-export const comingStart = (sale) => (sale.starts_at && Date.parse(sale.starts_at) > serverNow() ? sale.starts_at : null);
+export const comingStart = (sale) => (isToCome(sale.starts_at) ? sale.starts_at : null);
 
 /**
  * Days, hours, minutes and seconds, rounded up so that zero shows only when the time has come.

@@ -11,7 +11,11 @@ import { t } from "./words.js";
  * @param {"challenge" | "token"} step
  * @param {object} [body]
  */
-const knock = (saleId, step, body = {}) => requestOwn("POST", `/v1/sales/${saleId}/${step}`, { body }).then(outcomeOf);
+async function knock(saleId, step, body = {}) {
+  const outcome = outcomeOf(await requestOwn("POST", `/v1/sales/${saleId}/${step}`, { body }));
+  // A gate buys nothing, so its silence leaves nothing in doubt.
+  return outcome.result === "unknown" ? { result: "failed" } : outcome;
+}
 
 /**
  * @param {string} saleId

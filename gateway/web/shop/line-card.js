@@ -3,16 +3,19 @@
 import { h, redrawOnChange, setText } from "/common/dom.js";
 import { formatCount, formatDuration, formatTime } from "/common/format.js";
 import { actionButton, ask } from "/common/widgets.js";
-import { comingStart, stateNow } from "./clock.js";
-import { describe, outcomeOf } from "./outcome.js";
+import { isToCome, stateNow } from "./clock.js";
+import { hasTurn } from "./lines.js";
+import { asChange, describe } from "./outcome.js";
 import { part } from "./product.js";
-import { requestOwn } from "./session.js";
+import { hasBought, liveOffer, offersIn } from "./standing.js";
 import { t } from "./words.js";
+
+/** @typedef {import("./standing.js").Follower} Follower */
 
 /** @param {Sale} sale */
 function rulesOf(sale) {
   const { allocation, pace, beacon } = sale;
-  const opening = comingStart(sale);
+  const opening = isToCome(sale.opens_at) && sale.opens_at;
   const hold = sale.offer_hold ?? sale.hold;
   if (allocation === "first_come" || stateNow(sale) === "ended") return [];
   return [
@@ -31,73 +34,110 @@ export const lineRules = () =>
     title ? [h("h2", {}, title), h("ul", { class: "terms" }, ...rules.map((rule) => rule && h("li", {}, rule)))] : []);
 
 /**
- * Some of those ahead may have left, so this is an estimate.
- * @param {number} place
- * @param {Sale} whole
+ * The members that would do for the entry.
+ * @param {Entry} entry
+ * @param {Product} product
  */
-const aheadOf = (place, whole) => Math.max(0, Math.min(place - (whole.serving ?? 0), whole.waiting) - 1);
+const membersFor = (entry, { whole, members }) =>
+  members.filter((member) => whole.allocation === "room" || [member.sale_id, whole.sale_id].includes(entry.sale_id));
+
+/**
+ * The entries that can still be served. The page sees a sale end before it has read that they are passed.
+ * @type {(entries: Entry[], product: Product) => Entry[]}
+ */
+const stillWaiting = (entries, product) =>
+  entries.filter((entry) => entry.state === "waiting" && membersFor(entry, product).some((member) => stateNow(member) !== "ended"));
+
+/**
+ * The most that can be ahead: the count when the entry was read, or less if the public figures show it.
+ * @param {Entry[]} waiting
+ * @param {Product} product
+ */
+function mostAhead(waiting, product) {
+  const { whole, isGroup } = product;
+  const isInStrictOrder = whole.allocation === "room" || (!isGroup && whole.per_buyer === 1);
+  const shareStock = whole.allocation === "room" || whole.has_cap;
+  const rivals = shareStock ? whole.waiting : Math.max(...waiting.flatMap((entry) => membersFor(entry, product)).map((member) => member.waiting));
+  const unserved = (waiting[0].place ?? 0) - (isInStrictOrder ? whole.serving ?? 0 : 0);
+  return Math.max(0, Math.min(Math.max(...waiting.map(({ ahead }) => ahead ?? Infinity)), unserved - 1, rivals - 1));
+}
 
 /**
  * @param {Entry[]} waiting
+ * @param {Follower} follower
  * @param {Product} product
  * @returns {[tone: string, text: string]}
  */
-function newsOfWaiting(waiting, { whole, members }) {
+function newsOfWaiting(waiting, follower, product) {
+  const { whole } = product;
   const [{ place }] = waiting;
-  const wanted = whole.allocation === "room" ? members : members.filter((member) => waiting.some((entry) => entry.sale_id === member.sale_id));
-  if (stateNow(whole) === "ended") return ["", t("line.ended")];
-  if (place === null) return ["good", t(comingStart(whole) ? "line.entered" : whole.beacon ? "line.awaitingBeacon" : "line.drawing")];
-  if (wanted.every((member) => stateNow(member) === "sold_out")) return ["bad", t("line.gone")];
-  if (stateNow(whole) === "paused") return ["warn", t("line.paused")];
-  if (place <= (whole.serving ?? 0)) return ["warn", t("line.notFree")];
-  if (wanted.every((member) => stateNow(member) !== "open")) return ["warn", t("line.allHeld")];
-  return ["warn", t(aheadOf(place, whole) === 0 ? "line.next" : "line.waiting")];
+  const states = waiting.flatMap((entry) => membersFor(entry, product)).map(stateNow).filter((state) => state !== "ended");
+  const areAll = (/** @type {SaleState[]} */ ...wanted) => states.every((state) => wanted.includes(state));
+  if (place === null) return ["good", t(isToCome(whole.opens_at) ? "line.entered" : whole.beacon ? "line.awaitingBeacon" : "line.drawing")];
+  // The turn may have come since the entry was read, and a winner must not hear that they lost.
+  if (place <= (whole.serving ?? 0) && place > follower.get().serving) return ["", t("line.waiting")];
+  if (areAll("paused")) return ["warn", t("line.paused")];
+  if (areAll("scheduled")) return ["", t("line.notOpen")];
+  if (whole.allocation === "room" && areAll("sold_out")) return ["", t("line.goneForGood")];
+  const wasInDraw = whole.allocation === "draw" && place <= (follower.draw.published()?.entries ?? 0);
+  if (wasInDraw && areAll("all_held", "sold_out")) return ["warn", t("line.notDrawn")];
+  if (areAll("sold_out")) return ["", t("line.soldOut")];
+  if (areAll("all_held", "sold_out")) return ["", t("line.allHeld")];
+  return ["", t(place <= (whole.serving ?? 0) ? "line.notFree" : "line.waiting")];
 }
 
 /**
- * @param {Entry[]} entries
+ * @param {Follower} follower
  * @param {Product} product
- * @param {Order} [offer] the order that the line made for the buyer
  * @returns {[tone: string, text: string]}
  */
-function newsOf(entries, product, offer) {
-  const state = stateNow(product.whole);
-  const has = (/** @type {Entry["state"]} */ wanted) => entries.some((entry) => entry.state === wanted);
+export function newsOf(follower, product) {
+  const standing = follower.get();
+  const [offer, waiting] = [liveOffer(standing) ?? offersIn(standing)[0], stillWaiting(standing.entries, product)];
   if (offer?.state === "held") return ["good", t("line.offer", { time: formatTime(offer.expires_at ?? "") })];
-  if (has("waiting")) return newsOfWaiting(entries.filter((entry) => entry.state === "waiting"), product);
-  if (has("admitted")) return ["good", state === "open" ? t("line.admitted") : ""];
-  if (has("offered")) return ["", offer?.state === "expired" ? t("line.lapsed") : ""];
-  return ["", !has("passed") ? "" : t(state === "ended" ? "line.ended" : state === "sold_out" ? "line.goneForGood" : "line.passed")];
+  if (hasTurn(follower)) return ["good", t("line.admitted")];
+  if (waiting.length > 0) return newsOfWaiting(waiting, follower, product);
+  if (offer) return ["", offer.state === "expired" && !hasBought(standing) ? t("line.lapsed") : ""];
+
+  const wanted = standing.entries.filter(({ state }) => state === "passed" || state === "waiting").flatMap((entry) => membersFor(entry, product));
+  if (wanted.length === 0) return ["", ""];
+  if (stateNow(product.whole) === "ended") return ["", t("line.ended")];
+  if (wanted.every((member) => stateNow(member) === "ended")) return ["warn", t("line.memberEnded", { name: wanted.map(({ name }) => name).join(", ") })];
+  return ["", t(product.whole.allocation === "room" && stateNow(product.whole) === "sold_out" ? "line.goneForGood" : "line.passed")];
 }
 
 /**
- * @param {Entry[]} entries
+ * A place is shown only while it counts for something.
+ * @param {Follower} follower
  * @param {Product} product
  * @returns {[label: string, value: string][]}
  */
-function factsOf(entries, { whole, members, isGroup }) {
-  const waiting = entries.filter((entry) => entry.state === "waiting" && stateNow(whole) !== "ended");
-  const { place, ticket } = waiting[0] ?? entries[0];
-  const ahead = waiting.length > 0 && place !== null && place > (whole.serving ?? 0) ? aheadOf(place, whole) : undefined;
-  const wishes = whole.allocation === "room" ? [] : waiting.map(({ sale_id, quantity }) =>
-    `${formatCount(quantity)} × ${members.find((member) => member.sale_id === sale_id)?.name}`);
+function factsOf(follower, product) {
+  const { whole, members, isGroup } = product;
+  const { entries } = follower.get();
+  const waiting = stillWaiting(entries, product);
+  const entry = waiting[0] ?? (hasTurn(follower) && entries.find(({ state }) => state !== "left"));
+  if (!entry) return [];
+  const ahead = waiting.length > 0 && entry.place !== null ? mostAhead(waiting, product) : undefined;
+  const isRoom = whole.allocation === "room";
+  const wishes = waiting.map(({ sale_id, quantity }) =>
+    `${formatCount(quantity)} × ${members.find((member) => member.sale_id === sale_id)?.name ?? t("anyMember")}`);
   /** @type {[string, string | false | undefined | null | 0][]} */
   const facts = [
-    [t("place"), place !== null && formatCount(place)],
+    [t("place"), entry.place !== null && formatCount(entry.place)],
     [t("ahead"), ahead !== undefined && formatCount(ahead)],
-    [t("wait"), ahead && whole.pace && stateNow(whole) === "open" && formatDuration(60 * Math.ceil(ahead / whole.pace))],
-    [t("wanted"), (isGroup || waiting[0]?.quantity > 1) && wishes.join(", ")],
-    [t("ticket"), ticket],
+    [t("wait"), isRoom && ahead && whole.pace && stateNow(whole) === "open" && formatDuration(60 * Math.ceil(ahead / whole.pace))],
+    [t("wanted"), !isRoom && (isGroup || entry.quantity > 1) && wishes.join(", ")],
+    [t("ticket"), entry.ticket],
   ];
   return facts.flatMap(([label, value]) => (value ? [[label, value]] : []));
 }
 
 /**
  * Only the news is read aloud as it changes. The figures move too often for that.
- * @param {string} id the product's
- * @param {() => Promise<void>} onLeft
+ * @param {Follower} follower
  */
-export function lineCard(id, onLeft) {
+export function lineCard(follower) {
   const news = h("p", { role: "status", tabindex: -1 });
   const facts = h("dl");
   const leave = actionButton(t("leave"), askToLeave, "link");
@@ -107,8 +147,8 @@ export function lineCard(id, onLeft) {
 
   async function askToLeave() {
     async function submit() {
-      const reply = await requestOwn("DELETE", `/v1/sales/${id}/entry`);
-      return reply.ok ? onLeft() : describe(outcomeOf(reply));
+      const outcome = await follower.leave();
+      return ["left", "offered", "no_such_entry"].includes(outcome.result) ? undefined : describe(asChange(outcome));
     }
     await ask(t("leaveQuestion"), { content: [h("p", {}, t("leaveWarning"))], action: t("leave"), submit });
   }
@@ -117,15 +157,15 @@ export function lineCard(id, onLeft) {
     news,
     card,
 
-    /** @type {(entries: Entry[], product: Product, offer?: Order) => void} */
-    update(all, product, offer) {
-      const entries = all.filter((entry) => entry.state !== "left");
-      const [tone, text] = newsOf(entries, product, offer);
+    /** @param {Product} product */
+    update(product) {
+      const [tone, text] = newsOf(follower, product);
+      const pairs = factsOf(follower, product);
       news.className = `notice ${tone}`;
       setText(news, text);
-      card.hidden = entries.length === 0;
-      leave.hidden = !entries.some((entry) => entry.state === "waiting") || stateNow(product.whole) === "ended";
-      drawFacts(card.hidden ? [] : factsOf(entries, product));
+      card.hidden = pairs.length === 0;
+      leave.hidden = stillWaiting(follower.get().entries, product).length === 0;
+      drawFacts(pairs);
     },
   };
 }

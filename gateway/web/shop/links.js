@@ -18,7 +18,8 @@ export function signInAddress() {
 }
 
 /** @param {Order} order */
-export function checkoutAddress({ sale_id, order_id }) {
+export function checkoutAddress(order) {
   const address = session.config.checkout_url;
-  return address && withWayBack(address.replaceAll("{sale_id}", sale_id).replaceAll("{order_id}", order_id));
+  const valueOf = (/** @type {string} */ _, /** @type {"sale_id" | "order_id" | "pay_token"} */ name) => order[name] ?? "";
+  return address && withWayBack(address.replace(/\{(sale_id|order_id|pay_token)\}/g, valueOf));
 }

@@ -1,6 +1,7 @@
 // The front page: every sale or group as a card, those that can be bought first.
 
-import { h } from "/common/dom.js";
+import { h, setText } from "/common/dom.js";
+import { remembered } from "/common/storage.js";
 import { repeat } from "/common/timing.js";
 import { actionButton } from "/common/widgets.js";
 import { addressOf, loadProducts } from "./catalogue.js";
@@ -11,6 +12,13 @@ import { t } from "./words.js";
 
 const POLL_MS = 5000;
 const CARDS_AT_ONCE = 48;
+
+/**
+ * Where the buyer left the list. It goes by a card, since the cards above that may have changed.
+ * @typedef {{query: string, pageCount: number, cardCount: number, id: string, top: number}} Bookmark
+ * @type {ReturnType<typeof remembered<Bookmark>>}
+ */
+const bookmark = remembered("sessionStorage", "list");
 
 /** @param {Product} product */
 function card(product) {
@@ -55,25 +63,65 @@ function shelf() {
       shown.draw(product);
     }
   }
-  return { element, show, size: () => cards.size, tick: () => cards.forEach((each) => each.draw()) };
+
+  /** The card that was opened, or else the first in sight. At the top of the page there is none. */
+  function place() {
+    const inSight = [...cards].map(([id, each]) => ({ id, box: each.element.getBoundingClientRect(), isOpened: each.element.contains(document.activeElement) }))
+      .filter(({ box }) => box.bottom > 0 && box.top < innerHeight);
+    const found = inSight.find(({ isOpened }) => isOpened) ?? (scrollY > 0 ? inSight[0] : undefined);
+    return found && { id: found.id, top: found.box.top };
+  }
+
+  /** @param {Bookmark} mark */
+  function goTo({ id, top }) {
+    const target = cards.get(id)?.element;
+    target?.querySelector("a")?.focus({ preventScroll: true });
+    if (target) scrollBy(0, target.getBoundingClientRect().top - top);
+  }
+
+  return { element, show, place, goTo, size: () => cards.size, tick: () => cards.forEach((each) => each.draw()) };
 }
 
-/** @param {AbortSignal} signal */
-export function listView(signal) {
+/** @param {string} query */
+function searchForm(query) {
+  const input = h("input", { type: "search", value: query, maxlength: 100, "aria-label": t("searchSales"), placeholder: t("searchSales") });
+  /** @param {Event} event */
+  function submit(event) {
+    event.preventDefault();
+    const q = input.value.trim();
+    location.hash = q ? `#/?${new URLSearchParams({ q })}` : "#/";
+  }
+  return h("form", { class: "search", role: "search", submit }, input, h("button", {}, t("search")));
+}
+
+/**
+ * @param {string} query what the names must contain
+ * @param {AbortSignal} signal
+ */
+export function listView(query, signal) {
   const offers = shelf();
-  const empty = h("p", { class: "empty", hidden: true }, t("noSales"));
-  let pageCount = 1;
+  const empty = h("p", { class: "empty", role: "status" });
+  let mark = bookmark.get()?.query === query ? bookmark.get() : null;
+  let { pageCount, cardCount } = mark ?? { pageCount: 1, cardCount: CARDS_AT_ONCE };
   let isPageShown = false;
-  let cardCount = CARDS_AT_ONCE;
 
   async function refresh() {
     const asked = pageCount;
-    const found = await loadProducts(pageCount, signal);
-    if (!found || asked !== pageCount) return;
+    const found = await loadProducts(query, pageCount, signal);
+    if (!found || asked !== pageCount || signal.aborted) return;
+    cardCount = Math.max(cardCount, 1 + found.products.findIndex(({ whole }) => whole.sale_id === mark?.id));
     offers.show(found.products, cardCount);
     empty.hidden = found.products.length > 0;
+    setText(empty, empty.hidden ? "" : t(query ? "noMatch" : "noSales", { query }));
     isPageShown = offers.size() === found.products.length;
     more.hidden = isPageShown && !found.hasMore;
+    if (mark) offers.goTo(mark);
+    mark = null;
+  }
+
+  function leave() {
+    const place = offers.place();
+    bookmark.set(place ? { query, pageCount, cardCount, ...place } : mark);
   }
 
   const more = actionButton(t("moreSales"), () => {
@@ -82,8 +130,10 @@ export function listView(signal) {
     return refresh();
   }, "more");
   more.hidden = true;
+  signal.addEventListener("abort", leave);
+  addEventListener("pagehide", leave, { signal });
   repeat(refresh, POLL_MS, signal);
   repeat(offers.tick, TICK_MS, signal);
-  const banner = h("header", { class: "banner" }, h("h1", {}, t("headline")), h("p", {}, t("tagline")));
-  return h("div", { class: "stack" }, banner, offers.element, empty, more);
+  const banner = query ? h("h1", {}, t("resultsFor", { query })) : h("header", { class: "banner" }, h("h1", {}, t("headline")), h("p", {}, t("tagline")));
+  return h("div", { class: "stack" }, banner, searchForm(query), offers.element, empty, more);
 }

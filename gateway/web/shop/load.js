@@ -48,7 +48,7 @@ export async function load(path, signal) {
  * Reads a list from its start, for at most so many pages.
  * @param {string} path
  * @param {number} pageCount
- * @param {AbortSignal} signal
+ * @param {AbortSignal | undefined} signal
  * @param {typeof load} read
  * @returns {Promise<any[] | undefined>} the pages, unless one was refused
  */

@@ -6,28 +6,32 @@ import { startFrame } from "/common/frame.js";
 import { languageSwitch } from "/common/language.js";
 import { accountControl, lapseNotice } from "./account.js";
 import { basketView } from "./basket-view.js";
-import { basket } from "./basket.js";
+import { basket, followBasket } from "./basket.js";
 import { startClock } from "./clock.js";
+import { followLines } from "./lines.js";
 import { listView } from "./list-view.js";
+import { onScreen, showNews } from "./news.js";
 import { ordersView } from "./orders-view.js";
+import { followPurchases, purchases } from "./purchase.js";
 import { saleView } from "./sale-view.js";
 import { session, startSession } from "./session.js";
 import { t } from "./words.js";
 
 /** @type {import("/common/frame.js").Router} */
 function route(path, signal) {
-  document.title = t("brand");
+  onScreen.title = onScreen.productId = onScreen.place = undefined;
+  purchases.dismiss();
   const [, kind, id] = /^\/(sales|groups)\/(-?\d+)$/.exec(path) ?? [];
   if (id) return saleView(id, kind === "groups", signal);
   if (path === "/basket") return basketView(signal);
-  return path === "/orders" ? ordersView(signal) : listView(signal);
+  return path === "/orders" ? ordersView(signal) : listView(new URLSearchParams(path.split("?")[1]).get("q") ?? "", signal);
 }
 
 const basketLink = h("a", { class: "button quiet basket", href: "#/basket" });
 
 function drawBasketLink() {
-  const count = formatCount(basket.lines().reduce((sum, line) => sum + line.quantity, 0));
-  basketLink.hidden = basket.lines().length === 0;
+  const count = formatCount(basket.items().reduce((sum, item) => sum + item.quantity, 0));
+  basketLink.hidden = basket.items().length === 0;
   basketLink.textContent = count;
   basketLink.ariaLabel = `${t("basket")}: ${count}`;
 }
@@ -40,6 +44,8 @@ function drawMenu() {
     accountControl());
 }
 
+// The list finds its own way back, and any other view starts at its top.
+history.scrollRestoration = "manual";
 byId("brand").textContent = t("brand");
 await Promise.all([startClock(), startSession()]);
 session.changes.addEventListener("change", () => {
@@ -47,6 +53,10 @@ session.changes.addEventListener("change", () => {
   fill(byId("lapse"), ...lapseNotice());
 });
 basket.changes.addEventListener("change", drawBasketLink);
+followBasket();
+followLines(() => onScreen.productId);
 drawBasketLink();
 drawMenu();
 startFrame(route);
+followPurchases();
+showNews();

@@ -1,4 +1,4 @@
-// Shows orders, each with its total, the time left to pay and the way to the checkout.
+// Shows orders, a basket as one: what is to be paid and by when, or what was paid and refunded.
 
 import { multiply, sum } from "/common/decimal.js";
 import { h, redrawOnChange, setText } from "/common/dom.js";
@@ -7,8 +7,9 @@ import { fullName } from "/common/members.js";
 import { actionButton, ask, badge } from "/common/widgets.js";
 import { timeUntil, twoDigits } from "./clock.js";
 import { checkoutAddress } from "./links.js";
-import { describe, outcomeOf } from "./outcome.js";
-import { requestOwn, session } from "./session.js";
+import { asChange, describe } from "./outcome.js";
+import { changeOrder } from "./send.js";
+import { session } from "./session.js";
 import { t } from "./words.js";
 
 /** @type {<T>(items: T[], keyOf: (item: T) => unknown) => T[][]} */
@@ -18,11 +19,13 @@ function groupBy(items, keyOf) {
   return [...groups.values()];
 }
 
+/** @param {Order} order */
+export const liveUnitsOf = (order) => (order.state === "held" || order.state === "confirmed" ? order.quantity - order.returned : 0);
+
 /** @param {string} deadline */
-function timeToPay(deadline) {
+function timeLeft(deadline) {
   const [days, hours, minutes, seconds] = timeUntil(deadline);
-  const parts = days || hours ? [24 * days + hours, minutes, seconds] : [minutes, seconds];
-  return t("timeToPay", { time: parts.map(twoDigits).join(":") });
+  return (days || hours ? [24 * days + hours, minutes, seconds] : [minutes, seconds]).map(twoDigits).join(":");
 }
 
 /**
@@ -30,83 +33,115 @@ function timeToPay(deadline) {
  * @param {() => Promise<void>} onChange
  */
 function holdControls(order, onChange) {
-  const checkout = checkoutAddress(order);
+  const isFree = order.total !== null && Number(order.total) === 0;
+  const checkout = !isFree && checkoutAddress(order);
+  const trouble = h("p", { class: "notice bad", role: "alert" });
+
   async function submit() {
-    const reply = await requestOwn("POST", `/v1/sales/${order.sale_id}/orders/${order.order_id}/cancel`);
-    if (reply.ok) return undefined;
-    return reply.body.code === "not_held" ? t("paidMeanwhile") : describe(outcomeOf(reply));
+    const outcome = await changeOrder(order, "cancel");
+    if (outcome.result === "confirmed") return t("paidMeanwhile");
+    return outcome.state ? undefined : describe(asChange(outcome));
   }
   async function cancel() {
     const content = [h("p", {}, t(order.basket_id ? "cancelBasketWarning" : "cancelWarning"))];
     if (await ask(t("cancelQuestion"), { content, action: t("cancelOrder"), submit })) await onChange();
   }
-  return h("div", { class: "buttons" },
-    order.expires_at && h("strong", { role: "timer", "data-deadline": order.expires_at }),
+  async function take() {
+    const outcome = await changeOrder(order, "confirm");
+    setText(trouble, outcome.state ? "" : describe(asChange(outcome)));
+    if (outcome.state) await onChange();
+  }
+
+  return [trouble, h("div", { class: "buttons" },
+    order.expires_at && h("strong", { role: "timer", "data-deadline": order.expires_at, "data-free": isFree }),
     session.buyer && actionButton(t("cancelOrder"), cancel),
-    checkout && h("a", { class: "button primary", href: checkout }, t("pay")));
+    session.buyer && isFree && actionButton(t("take"), take, "primary"),
+    checkout && h("a", { class: "button primary", href: checkout }, t("pay")))];
 }
 
 /** @param {Order} order */
 function stateBadge(order) {
+  if (order.returned === order.quantity) return h("span", { class: "badge" }, t("allReturned"));
   const element = badge(order.state);
-  if (order.state === "confirmed" && order.paid_at) setText(element, t("paid"));
+  if (order.state === "confirmed" && order.paid_at && Number(order.total) !== 0) setText(element, t("paid"));
+  if (order.state === "held" && order.total !== null && Number(order.total) === 0) setText(element, t("reserved"));
   return element;
 }
 
 /**
  * One sum for each currency, or nothing if nothing has a price.
- * @param {Pick<Order, "price" | "currency" | "quantity">[]} lines
+ * @param {Pick<Order, "price" | "currency" | "quantity">[]} items
  */
-export function describeTotal(lines) {
-  const priced = groupBy(lines.filter((line) => line.price !== null), (line) => line.currency);
-  const sums = priced.map((same) => formatMoney(sum(same.map((line) => multiply(line.price ?? "0", line.quantity))), same[0].currency));
+export function describeTotal(items) {
+  const priced = groupBy(items.filter((item) => item.price !== null), (item) => item.currency);
+  const sums = priced.map((same) => formatMoney(sum(same.map((item) => multiply(item.price ?? "0", item.quantity))), same[0].currency));
   return sums.length > 0 ? t("total", { total: sums.join(" + ") }) : "";
 }
 
-/** @param {Order} order */
-function lineOf({ sale_id, sale_name, group_name, quantity, returned, price, currency }) {
+/**
+ * @param {Order} order
+ * @param {boolean} hasOwnState unlike the rest of its basket
+ */
+function itemOf(order, hasOwnState) {
+  const { sale_id, sale_name, group_name, quantity, returned, price, currency } = order;
   const count = formatCount(quantity);
   return h("p", { class: "spread" },
     sale_name && h("a", { href: `#/sales/${sale_id}` }, fullName(sale_name, group_name)),
+    hasOwnState && stateBadge(order),
     h("span", {},
       price === null ? t("units", { count }) : `${count} × ${formatMoney(price, currency)}`,
       returned > 0 && ` · ${t("returned", { count: formatCount(returned) })}`));
 }
 
 /**
- * @param {Order[]} lines one order, or those of a basket that are in one state
- * @param {boolean} hasAllSales if not, a basket may have other lines, so its total is not known
- * @param {() => Promise<void>} onChange
+ * The ledger's figures, which are about the whole basket.
+ * @param {Order} order
+ * @param {string | null} currency
  */
-function orderCard(lines, hasAllSales, onChange) {
-  const [order] = lines;
-  const title = lines.length > 1 ? t("basketOrder", { id: order.basket_id ?? "" }) : t("order", { id: order.order_id });
-  const total = order.basket_id && !hasAllSales ? h("a", { href: "#/orders" }, t("wholeBasket")) : h("strong", {}, describeTotal(lines));
-  return h("li", { class: "card order" },
-    h("div", { class: "spread" }, h("strong", {}, title), stateBadge(order)),
-    ...lines.map(lineOf),
-    h("p", { class: "spread" }, h("span", { class: "faint" }, formatTime(order.created_at)), total),
-    order.state === "held" && order.basket_id && h("p", { class: "faint" }, t("paidAsOne")),
-    order.state === "held" && holdControls(order, onChange));
+function moneyOf(order, currency) {
+  const figures = /** @type {const} */ (["paid", "refunded", "refund_due"]).filter((name) => Number(order[name]) > 0);
+  return figures.length > 0 && h("p", { class: "money" },
+    ...figures.map((name) => h("span", {}, t(`money.${name}`, { amount: formatMoney(order[name] ?? "0", currency) }))));
 }
 
-/** @param {Order} order */
-const cardKey = (order) => (order.basket_id ? `${order.basket_id} ${order.request_id} ${order.state}` : order);
+/**
+ * @param {Order[]} items one order, or those of a basket
+ * @param {boolean} hasAllSales if not, a basket may have other items
+ * @param {() => Promise<void>} onChange
+ */
+function orderCard(items, hasAllSales, onChange) {
+  const live = items.filter((item) => liveUnitsOf(item) > 0);
+  const order = live[0] ?? items[0];
+  const currency = items.find((item) => item.currency !== null)?.currency ?? null;
+  const isPart = order.basket_id !== null && !hasAllSales;
+  const title = items.length > 1 ? t("basketOrder", { id: order.basket_id ?? "" }) : t("order", { id: order.order_id });
+  const toPay = order.state === "held" && order.to_pay && t(isPart ? "basketTotal" : "total", { total: formatMoney(order.to_pay, currency) });
+  const total = toPay || (!isPart && describeTotal(live.map((item) => ({ ...item, quantity: liveUnitsOf(item) }))));
+  return h("li", { class: "card order" },
+    h("div", { class: "spread" }, h("strong", {}, title), stateBadge(order)),
+    ...items.map((item) => itemOf(item, item.state !== order.state)),
+    h("p", { class: "spread" }, h("span", { class: "faint" }, formatTime(order.created_at)), total && h("strong", {}, total)),
+    !isPart && moneyOf(order, currency),
+    isPart && h("p", { class: "faint" }, t("paidAsOne"), " ", h("a", { href: "#/orders" }, t("wholeBasket"))),
+    ...(order.state === "held" ? holdControls(order, onChange) : []));
+}
 
 /**
+ * @param {string} label
  * @param {boolean} hasAllSales
- * @param {() => Promise<void>} onChange called when the buyer has cancelled one
+ * @param {() => Promise<void>} onChange called when the buyer has changed one
  */
-export function orderList(hasAllSales, onChange) {
-  const element = h("ul", { class: "orders", "aria-label": t("myOrders"), tabindex: -1 });
+export function orderList(label, hasAllSales, onChange) {
+  const element = h("ul", { class: "orders", "aria-label": label, tabindex: hasAllSales ? null : -1 });
   const redraw = redrawOnChange(element, (/** @type {{orders: Order[], buyer: Buyer | null}} */ { orders }) =>
-    groupBy(orders, cardKey).map((lines) => orderCard(lines, hasAllSales, onChange)));
+    groupBy(orders, (order) => order.basket_id ?? order.order_id).map((items) => orderCard(items, hasAllSales, onChange)));
 
   /** @param {Order[]} orders */
   function show(orders) {
     redraw({ orders, buyer: session.buyer });
     for (const timer of element.querySelectorAll("strong")) {
-      if (timer.dataset.deadline) setText(timer, timeToPay(timer.dataset.deadline));
+      const { deadline, free } = timer.dataset;
+      if (deadline) setText(timer, t(free === undefined ? "timeToPay" : "timeToTake", { time: timeLeft(deadline) }));
     }
   }
   return { element, show };

@@ -2,96 +2,92 @@
 // expired, and the shop can cancel one that was paid.
 
 import { repeat } from "/common/timing.js";
-import { serverNow, TICK_MS } from "./clock.js";
+import { asOfNow } from "./clock.js";
 import { loadPages } from "./load.js";
-import { orderList } from "./order-list.js";
+import { liveUnitsOf } from "./order-list.js";
+import { purchases } from "./purchase.js";
 import { loadOwn, session } from "./session.js";
+import { standings } from "./standing.js";
 
 const POLL_MS = 3000;
 
 /** @typedef {ReturnType<typeof followOrders>} Orders */
 
-/**
- * A hold is shown as expired as soon as its time is up, a moment before the database says so.
- * @param {Order} order
- * @returns {Order}
- */
-function asOfNow(order) {
-  const hasLapsed = order.state === "held" && order.expires_at && Date.parse(order.expires_at) <= serverNow();
-  return hasLapsed ? { ...order, state: "expired" } : order;
-}
-
-/** @param {Order} order */
-const isLive = (order) => order.state === "held" || order.state === "confirmed";
-
 /** @type {(a: Order, b: Order) => number} */
 const unpaidFirst = (a, b) => Number(b.state === "held") - Number(a.state === "held") || Date.parse(b.created_at) - Date.parse(a.created_at);
 
 /**
- * @param {string | null} productId null for all sales
+ * The latest orders, and every one that is unpaid. No basket is cut in two, for its total would be wrong.
+ * @param {string} path
+ * @param {number} pageCount
  * @param {AbortSignal} signal
- * @param {() => void} [onRead] with it, the list is followed even while it is empty
+ * @returns {Promise<{orders: Order[], hasMore: boolean} | undefined>}
  */
-export function followOrders(productId, signal, onRead) {
-  const path = productId ? `/v1/sales/${productId}/orders` : "/v1/orders";
-  /** @type {{orders: Order[], next?: string | null}[] | undefined} */
-  let pages;
-  /** @type {Sale[]} */
-  let members = [];
+async function loadOrders(path, pageCount, signal) {
+  const pages = await loadPages(path, pageCount, signal, loadOwn);
+  if (!pages) return undefined;
+  /** @type {Order[]} */
+  const latest = pages.flatMap((page) => page.orders);
+  if (!pages.at(-1).next) return { orders: latest, hasMore: false };
+
+  const unpaid = await loadPages(`${path}?state=held&limit=1000`, Infinity, signal, loadOwn);
+  const whole = latest.filter(({ basket_id }) => !basket_id || basket_id !== latest.at(-1)?.basket_id);
+  const byId = new Map([...whole, ...(unpaid ?? []).flatMap((page) => page.orders)].map((order) => [order.order_id, order]));
+  return unpaid && { orders: [...byId.values()], hasMore: true };
+}
+
+/**
+ * @param {string | null} productId null for all sales
+ * @param {() => void} onRead
+ * @param {AbortSignal} signal
+ */
+export function followOrders(productId, onRead, signal) {
+  /** @type {Awaited<ReturnType<typeof loadOrders>>} */
+  let read;
   let pageCount = 1;
   let lastAsked = 0;
-  const list = orderList(!productId, refresh);
-  const all = () => pages?.flatMap((page) => page.orders) ?? [];
+  const states = () => String(read?.orders.map(({ order_id, state }) => order_id + state));
 
   /** Once the session has lapsed nothing can be followed, but a hold must not lose its way to pay. */
-  const current = () => all().map(asOfNow).filter((order) => session.buyer || order.state === "held");
-  const named = (/** @type {Order} */ order) => ({ sale_name: members.find((sale) => sale.sale_id === order.sale_id)?.name, ...order });
-  const draw = () => list.show(current().map(named).sort(unpaidFirst));
+  const current = () => (read?.orders ?? []).map(asOfNow).filter((order) => session.buyer || order.state === "held").sort(unpaidFirst);
 
   async function refresh() {
     if (!session.buyer) return;
     const asked = ++lastAsked;
-    const read = await loadPages(path, pageCount, signal, loadOwn);
+    const latest = await loadOrders(productId ? `/v1/sales/${productId}/orders` : "/v1/orders", pageCount, signal);
     // An answer that a later one overtook would bring back the past.
-    if (asked === lastAsked && read) pages = read;
-    draw();
-    onRead?.();
+    if (asked !== lastAsked || !latest || signal.aborted) return;
+    const before = read && states();
+    read = latest;
+    if (before !== undefined && before !== states()) standings.refreshTurns();
+    onRead();
   }
 
   function followSession() {
     lastAsked++;
-    if (!session.hasLapsed) pages = undefined;
+    if (!session.hasLapsed) read = undefined;
     refresh();
   }
 
   session.changes.addEventListener("change", followSession, { signal });
+  purchases.changes.addEventListener("win", refresh, { signal });
   // A buyer with no order costs a sale no poll, but may have bought on another device.
-  const isFollowed = () => !pages || Boolean(onRead) || all().length > 0;
+  const isFollowed = () => !productId || read?.orders.length !== 0;
   document.addEventListener("visibilitychange", () => document.hidden || isFollowed() || refresh(), { signal });
   repeat(() => isFollowed() && refresh(), POLL_MS, signal);
-  repeat(draw, TICK_MS, signal);
 
   return {
-    element: list.element,
-    reveal: () => refresh().then(() => list.element.scrollIntoView({ block: "nearest" })),
-    isRead: () => pages !== undefined,
-    isEmpty: () => all().length === 0,
-    hasMore: () => Boolean(pages?.at(-1)?.next),
+    current,
+    refresh,
+    isRead: () => read !== undefined,
+    hasMore: () => Boolean(read?.hasMore),
     readMore() {
       pageCount++;
       return refresh();
     },
-    /** @param {Sale[]} sales whose names the orders should show */
-    nameBy(sales) {
-      members = sales;
-    },
     /** @param {string} [saleId] without one, in all */
-    liveUnits: (saleId) => current()
-      .filter((order) => isLive(order) && order.sale_id === (saleId ?? order.sale_id))
-      .reduce((sum, order) => sum + order.quantity - order.returned, 0),
-    /** @type {(orderId?: string | null) => Order | undefined} */
-    find: (orderId) => current().find((order) => order.order_id === orderId),
+    liveUnits: (saleId) => current().filter((order) => order.sale_id === (saleId ?? order.sale_id)).reduce((sum, order) => sum + liveUnitsOf(order), 0),
     /** @type {(orderId?: string) => boolean | undefined} undefined until the order has been read */
-    isLive: (orderId) => current().filter((order) => order.order_id === orderId).map(isLive)[0],
+    isLive: (orderId) => current().filter((order) => order.order_id === orderId).map((order) => liveUnitsOf(order) > 0)[0],
   };
 }

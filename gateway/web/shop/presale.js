@@ -3,9 +3,10 @@
 import { h, setText } from "/common/dom.js";
 import { actionButton, ask, field } from "/common/widgets.js";
 import { signIn } from "./account.js";
-import { stateNow } from "./clock.js";
-import { describe, outcomeOf } from "./outcome.js";
-import { requestOwn, session } from "./session.js";
+import { isToCome, stateNow } from "./clock.js";
+import { asChange, describe } from "./outcome.js";
+import { insist } from "./send.js";
+import { session } from "./session.js";
 import { takesInvitations } from "./standing.js";
 import { t } from "./words.js";
 
@@ -22,9 +23,9 @@ export function presale(id, onInvited) {
     if (!session.buyer) return;
     const code = h("input", { name: "code", required: true, autocomplete: "off", autocapitalize: "characters", spellcheck: "false" });
     async function submit() {
-      const reply = await requestOwn("POST", `/v1/sales/${id}/redeem`, { body: { code: code.value } });
-      if (reply.ok) return onInvited();
-      return { field: "code", text: describe(reply.status === 400 ? { result: "bad_code" } : outcomeOf(reply)) };
+      const outcome = await insist("POST", `/v1/sales/${id}/redeem`, { body: { code: code.value } });
+      if (outcome.result === "ok") return onInvited();
+      return { field: "code", text: describe(outcome.status === 400 ? { result: "bad_code" } : asChange(outcome)) };
     }
     await ask(t("codeTitle"), { content: [field(t("code"), code)], action: t("useCode"), submit });
   }
@@ -35,7 +36,8 @@ export function presale(id, onInvited) {
     /** @type {(whole: Sale, invitation: Standing["invitation"]) => void} */
     update(whole, invitation) {
       const isRelevant = takesInvitations(whole) && stateNow(whole) !== "ended";
-      link.hidden = !isRelevant || invitation !== null;
+      // A code may give an earlier start than the invitation does.
+      link.hidden = !isRelevant || (invitation !== null && !isToCome(invitation.starts_at));
       setText(news, isRelevant && invitation ? t("invited") : "");
     },
   };

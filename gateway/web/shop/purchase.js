@@ -1,113 +1,188 @@
-// One purchase, of one sale or of a basket, from the gate to a definite answer.
+// The buyer's purchases, of one sale or of a basket, from the gate to a definite answer.
 //
-// A purchase has one Idempotency-Key, written down before it is first sent and kept until the
-// answer is definite. Only a press of the button sends it. Afterwards, and after a reload, the
-// page just looks for an order with that key. If there is none, the next purchase takes the key
-// over, so that the two make one order even if the first was only slow.
+// A purchase belongs to the buyer, not to a view or a tab. It is written down with its
+// Idempotency-Key before it is sent, where every tab sees it, and nothing else can be bought while
+// it is in doubt. Only a press of the button sends it. Afterwards any tab just looks for an order
+// with that key. If there is none, the next purchase of the same thing takes the key over, so that
+// the two make one order even if the first was only slow.
 
+import { newKey } from "/common/api.js";
+import { formatCount } from "/common/format.js";
+import { fullName } from "/common/members.js";
 import { remembered } from "/common/storage.js";
+import { repeat } from "/common/timing.js";
+import { basket } from "./basket.js";
 import { passGate } from "./gate.js";
-import { backOff, isTransient } from "./load.js";
-import { outcomeOf } from "./outcome.js";
-import { requestOwn } from "./session.js";
+import { isWin } from "./outcome.js";
+import { changeOrder, insist } from "./send.js";
+import { requestOwn, session } from "./session.js";
 
-const MAX_ATTEMPTS = 4;
+const LOOK_MS = 3000;
 
-/** @typedef {{key: string, saleIds: string[], emptyLooks: number}} Doubt */
-
-// crypto.randomUUID() exists only on HTTPS and localhost.
-const newKey = () => crypto.getRandomValues(new BigUint64Array(2)).join("-");
+/** A purchase that was held up on its way can still arrive after a look has found nothing. */
+const MAX_LOOKS = 20;
+const MAX_DOUBTS = 20;
 
 /**
- * Whether the reply leaves it open that this very attempt bought something.
- * @param {Reply} reply
+ * @typedef {object} Doubt a purchase with no definite answer yet
+ * @property {string} id
+ * @property {string} key
+ * @property {Purchase} subject
+ * @property {number} looks that found no order; at MAX_LOOKS it only keeps its key
  */
-const mayHaveBought = (reply) => isTransient(reply) && reply.status !== 429 && !["overloaded", "error"].includes(reply.body.result);
+
+/** @param {string | undefined} buyerId */
+function doubtsOf(buyerId) {
+  /** @type {ReturnType<typeof remembered<Doubt[]>>} the newest first */
+  const stored = remembered("localStorage", `doubts.${buyerId}`);
+  const all = () => stored.get() ?? [];
+  const save = (/** @type {Doubt[]} */ doubts) => stored.set(doubts.length > 0 ? doubts.slice(0, MAX_DOUBTS) : null);
+  return {
+    all,
+    put: (/** @type {Doubt} */ doubt) => save([doubt, ...all().filter(({ id }) => id !== doubt.id)]),
+    /** @type {(doubt: Doubt, hasWon: boolean) => void} a key that has won answers for all who share it */
+    settle: (doubt, hasWon) => save(all().filter(({ id, key }) => (hasWon ? key !== doubt.key : id !== doubt.id))),
+  };
+}
+
+const ownDoubts = () => doubtsOf(session.buyer?.buyer_id);
+const otherTabs = new BroadcastChannel("seckill.purchases");
+
+/** @type {Purchase | undefined} what this tab is buying */
+let underWay;
+
+/** @type {PurchaseNews | undefined} the latest outcome, until a till takes it or the buyer moves on */
+let news;
+
+/** @type {(buyerId: string | undefined, told: PurchaseNews) => void} */
+function hear(buyerId, told) {
+  if (buyerId !== session.buyer?.buyer_id) return;
+  news = told;
+  purchases.changes.dispatchEvent(new Event(isWin(told) ? "win" : "refusal"));
+}
+
+/** @type {(buyerId: string | undefined, told: PurchaseNews) => void} */
+function announce(buyerId, told) {
+  if (isWin(told) && told.subject.place === "basket") basket.remove(told.subject.saleIds);
+  if (isWin(told) || told.result === "not_found") otherTabs.postMessage([buyerId, told]);
+  hear(buyerId, told);
+}
 
 /**
- * @param {string} path
- * @param {object} body
+ * @param {PurchaseItem[]} items
+ * @returns {[path: string, body: object]}
+ */
+function requestFor(items) {
+  const [{ sale_id, ...only }] = items;
+  return items.length > 1 ? ["/v1/baskets", { lines: items }] : [`/v1/sales/${sale_id}/orders`, only];
+}
+
+/**
+ * The outcome has `items` only if their results differ, and so have something to add.
+ * @param {PurchaseItem[]} items
  * @param {string} key
  * @returns {Promise<Outcome>}
  */
-async function send(path, body, key) {
-  let inDoubt = false;
-  for (let attempt = 1; ; attempt++) {
-    const reply = await requestOwn("POST", path, { headers: { "Idempotency-Key": key }, body });
-    const outcome = outcomeOf(reply);
-    const isFromTheSale = !isTransient(reply) && !["signed_out", "unauthorized", "failed"].includes(outcome.result);
-    if (isFromTheSale) return outcome;
-    inDoubt ||= mayHaveBought(reply);
-    // After a 429, trying again at once would only use up more of the buyer's attempts.
-    const isWorthRetrying = isTransient(reply) && !["rate_limited", "error"].includes(outcome.result);
-    // A refusal that did not reach the sale says nothing about an earlier attempt.
-    if (!isWorthRetrying || attempt === MAX_ATTEMPTS) return inDoubt ? { result: "unknown" } : outcome;
-    await backOff(reply, attempt - 1);
+async function send(items, key) {
+  const [path, body] = requestFor(items);
+  const { lines = [], ...outcome } = await insist("POST", path, { headers: { "Idempotency-Key": key }, body });
+  // The page checks each item, so all that can be wrong with the request is its size.
+  if (outcome.result === "invalid" && items.length > 1 && lines.length === 0) return { result: "too_many_items" };
+  return lines.every(({ result }) => result === outcome.result) ? { ...lines[0], ...outcome } : { ...outcome, items: lines };
+}
+
+/**
+ * @param {Wish[]} wishes
+ * @returns {Promise<PurchaseItem[] | Outcome>} what to send, or the gate's refusal
+ */
+async function passGates(wishes) {
+  const items = [];
+  /** @type {Map<string, Outcome>} one token serves all the members of a group */
+  const passages = new Map();
+  for (const { sale, quantity } of wishes) {
+    const scope = sale.group_id ?? sale.sale_id;
+    const passage = passages.get(scope) ?? (await passGate(sale, "buy"));
+    if (passage.result !== "ok") return passage;
+    passages.set(scope, passage);
+    items.push({ sale_id: sale.sale_id, quantity, token: passage.token, max_price: sale.price ?? "0" });
+  }
+  return items;
+}
+
+/**
+ * Buys all of them or none, and for no more than the page showed.
+ * @param {string} place
+ * @param {Wish[]} wishes
+ */
+async function buy(place, wishes) {
+  if (purchases.pending()) return;
+  const [buyerId, doubts] = [session.buyer?.buyer_id, ownDoubts()];
+  const saleIds = wishes.map(({ sale }) => sale.sale_id);
+  const title = wishes.map(({ sale, quantity }) => `${formatCount(quantity)} × ${fullName(sale.name, sale.group_name)}`).join(", ");
+  const subject = { place, saleIds, title };
+  const earlier = doubts.all().find((each) => each.subject.saleIds.some((id) => saleIds.includes(id)));
+  const doubt = { id: newKey(), key: earlier?.key ?? newKey(), subject, looks: 0 };
+  [underWay, news] = [subject, undefined];
+
+  // A captcha takes time, in which another tab can buy the same. Then that one uses this key.
+  doubts.put({ ...doubt, looks: MAX_LOOKS });
+  const items = await passGates(wishes);
+  if (Array.isArray(items)) doubts.put(doubt);
+  const outcome = Array.isArray(items) ? await send(items, doubt.key) : items;
+  const isFree = wishes.every(({ sale }) => sale.price !== null && Number(sale.price) === 0);
+  if (isFree && isWin(outcome) && outcome.state === "held") await changeOrder({ sale_id: saleIds[0], order_id: outcome.order_id ?? "" }, "confirm");
+  underWay = undefined;
+
+  if (outcome.result === "unknown") {
+    if (doubts.all().some(({ id }) => id === doubt.id)) doubts.put(doubt);
+    return;
+  }
+  const told = earlier && outcome.result === "request_conflict" ? { result: "replayed", subject: earlier.subject } : { ...outcome, subject };
+  doubts.settle(doubt, isWin(told));
+  announce(buyerId, told);
+}
+
+/** Looks for the orders of the purchases in doubt, and buys nothing. */
+async function look() {
+  const [buyerId, doubts] = [session.buyer?.buyer_id, ownDoubts()];
+  for (const sought of doubts.all().filter(({ looks }) => looks < MAX_LOOKS && !underWay)) {
+    const { subject } = sought;
+    const reply = await requestOwn("GET", `/v1/sales/${subject.saleIds[0]}/requests/${sought.key}`);
+    const doubt = doubts.all().find(({ id }) => id === sought.id);
+    if (!doubt || underWay || buyerId !== session.buyer?.buyer_id) continue;
+    if (reply.status === 200) {
+      doubts.settle(doubt, true);
+      announce(buyerId, { ...reply.body, result: "replayed", subject });
+    } else if (reply.status === 404) {
+      doubts.put({ ...doubt, looks: doubt.looks + 1 });
+      if (doubt.looks === 0) announce(buyerId, { result: "not_found", subject });
+    }
   }
 }
 
-/**
- * The outcome keeps its `lines` only if they differ, and so have something to add.
- * @param {object[]} lines
- * @param {string} key
- * @returns {Promise<Outcome>}
- */
-async function sendBasket(lines, key) {
-  const { lines: results = [], ...outcome } = await send("/v1/baskets", { lines }, key);
-  // The page checks each line, so all that can be wrong with the request is its size.
-  if (outcome.result === "invalid" && results.length === 0) return { result: "too_many_lines" };
-  return results.every(({ result }) => result === outcome.result) ? outcome : { ...outcome, lines: results };
-}
+export const purchases = {
+  /** Fires "win" or "refusal" when there is news. */
+  changes: new EventTarget(),
+  buy,
+  look,
 
-/**
- * @param {string} name of the page that buys
- * @param {string} buyerId
- */
-export function purchaser(name, buyerId) {
-  /** @type {ReturnType<typeof remembered<Doubt>>} */
-  const doubt = remembered("sessionStorage", `doubt.${name}.${buyerId}`);
-  return {
-    buyerId,
-    /** How often no order was found for the purchase in doubt, if there is one. */
-    emptyLooks: () => doubt.get()?.emptyLooks,
+  /** @returns {PurchaseNews | undefined} the purchase that must be settled before any other */
+  pending() {
+    const subject = underWay ?? ownDoubts().all().find(({ looks }) => looks === 0)?.subject;
+    return subject && { result: underWay ? "buying" : "unknown", subject };
+  },
 
-    /**
-     * Buys all of them or none, and for no more than the page showed.
-     * @param {Wish[]} wishes
-     * @returns {Promise<Outcome>}
-     */
-    async buy(wishes) {
-      const lines = [];
-      /** @type {Map<string, Outcome>} one token serves all the members of a group */
-      const passages = new Map();
-      for (const { sale, quantity } of wishes) {
-        const scope = sale.group_id ?? sale.sale_id;
-        const passage = passages.get(scope) ?? (await passGate(sale, "buy"));
-        if (passage.result !== "ok") return passage;
-        passages.set(scope, passage);
-        lines.push({ sale_id: sale.sale_id, quantity, token: passage.token, max_price: sale.price ?? "0" });
-      }
-      const key = doubt.get()?.key ?? newKey();
-      const saleIds = lines.map((line) => line.sale_id);
-      doubt.set({ key, saleIds, emptyLooks: 0 });
-      const [{ sale_id, ...only }] = lines;
-      const outcome = await (lines.length > 1 ? sendBasket(lines, key) : send(`/v1/sales/${sale_id}/orders`, only, key));
-      if (outcome.result !== "unknown") doubt.set(null);
-      return { ...outcome, saleIds };
-    },
+  /** Whether an order may yet turn up for a purchase that had no answer. */
+  isUnsure: () => ownDoubts().all().some(({ looks }) => looks < MAX_LOOKS),
+  news: () => news,
+  dismiss: () => void (news = undefined),
+};
 
-    /**
-     * Looks for the order of the purchase in doubt, and buys nothing.
-     * @returns {Promise<Outcome | undefined>} what is new
-     */
-    async look() {
-      const sought = doubt.get();
-      if (!sought) return undefined;
-      const reply = await requestOwn("GET", `/v1/sales/${sought.saleIds[0]}/requests/${sought.key}`);
-      if (doubt.get() !== sought || ![200, 404].includes(reply.status)) return undefined;
-      doubt.set(reply.ok ? null : { ...sought, emptyLooks: sought.emptyLooks + 1 });
-      if (reply.ok) return { ...reply.body, result: "replayed", saleIds: sought.saleIds };
-      return sought.emptyLooks === 0 ? { result: "not_found" } : undefined;
-    },
-  };
+export function followPurchases() {
+  otherTabs.addEventListener("message", ({ data: [buyerId, told] }) => (underWay && !isWin(told)) || hear(buyerId, told));
+  session.changes.addEventListener("change", () => {
+    purchases.dismiss();
+    look();
+  });
+  repeat(look, LOOK_MS);
 }

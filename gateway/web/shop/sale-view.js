@@ -9,15 +9,16 @@ import { memberChoice } from "./choice.js";
 import { comingStart, serverNow, TICK_MS } from "./clock.js";
 import { drawCheck } from "./draw-check.js";
 import { lineCard, lineRules } from "./line-card.js";
+import { onScreen } from "./news.js";
+import { orderList } from "./order-list.js";
 import { followOrders } from "./orders.js";
 import { presale } from "./presale.js";
 import { countdown, detail, part, picture, price, stateBadge, stock } from "./product.js";
 import { refreshBuyer, session } from "./session.js";
-import { asInvited, followStanding } from "./standing.js";
+import { asInvited, liveOffer, standingIn, standings } from "./standing.js";
 import { t } from "./words.js";
 
 const POLL_MS = 2000;
-const HIDDEN_POLL_MS = 15_000;
 
 /**
  * @param {Sale} whole
@@ -26,12 +27,13 @@ const HIDDEN_POLL_MS = 15_000;
 function termsOf(whole, sale) {
   const opening = comingStart(sale);
   const hasOwnLimit = sale.per_buyer !== null && sale.per_buyer < (whole.per_buyer ?? Infinity);
+  const hold = sale.hold ?? sale.offer_hold;
   return [
     opening && t("opensAt", { time: formatTime(opening) }),
     whole.per_buyer !== null && t(whole.group_id ? "perBuyerInAll" : "perBuyer", { count: formatCount(whole.per_buyer) }),
     hasOwnLimit && t("perBuyerOf", { count: formatCount(sale.per_buyer ?? 0), name: sale.name }),
     sale.invite_only && t("closed.uninvited"),
-    sale.hold !== null && sale.allocation !== "draw" && t("holdFor", { duration: formatDuration(sale.hold) }),
+    hold !== null && sale.allocation !== "draw" && (sale.price === null || Number(sale.price) > 0) && t("holdFor", { duration: formatDuration(hold) }),
     sale.gate === "captcha" && t("hasCaptcha"),
   ];
 }
@@ -57,14 +59,15 @@ function lastCall() {
  */
 function productPage(product, chosenId, signal) {
   const id = product.whole.sale_id;
-  const orders = followOrders(id, signal);
+  const standing = standingIn(id);
+  const orders = followOrders(id, draw, signal);
+  const list = orderList(t("myOrders"), false, orders.refresh);
   const choice = memberChoice(chosenId);
-  const standing = followStanding(id, onStanding, signal);
-  const line = lineCard(id, standing.refresh);
+  const line = lineCard(standing);
   const rules = lineRules();
-  const check = drawCheck(id);
+  const check = drawCheck(standing);
   const invitation = presale(id, standing.refresh);
-  const panel = buyPanel(id, orders, standing, () => line.news.focus(), signal);
+  const panel = buyPanel(orders, standing, { redraw: draw, onOrder: revealOrders, onEntered: () => line.news.focus() }, signal);
   const image = picture();
   const above = [
     stateBadge(),
@@ -74,34 +77,47 @@ function productPage(product, chosenId, signal) {
     countdown(),
     stock(),
   ];
-  const terms = part(h("ul", { class: "terms" }), (sale) => termsOf(product.whole, sale), (lines) => lines.map((text) => text && h("li", {}, text)));
+  const terms = part(h("ul", { class: "terms" }), (sale) => termsOf(product.whole, sale), (texts) => texts.map((text) => text && h("li", {}, text)));
   const prepare = lastCall();
-  const offerId = () => standing.get().entries.find((entry) => entry.state === "offered")?.order_id;
+
+  async function revealOrders() {
+    await orders.refresh();
+    list.element.scrollIntoView({ block: "nearest" });
+  }
 
   function onStanding() {
-    if (offerId() && !orders.find(offerId())) orders.reveal().then(draw);
+    const offer = liveOffer(standing.get());
+    if (offer && orders.isLive(offer.order_id) === undefined) revealOrders();
     draw();
   }
 
+  /** @param {Order} order */
+  function named(order) {
+    const member = product.isGroup ? product.members.find(({ sale_id }) => sale_id === order.sale_id) : undefined;
+    return { sale_name: member?.name, group_name: member?.group_name, ...order };
+  }
+
   function draw() {
-    const { entries, invitation: own } = standing.get();
+    if (signal.aborted) return;
+    const own = standing.get().invitation;
     const member = choice.chosenOf(product);
     const [whole, chosen] = [asInvited(product.whole, own), member && asInvited(member, own)];
-    const offer = orders.find(offerId());
-    const hasTurn = offer?.state === "held" || entries.some((entry) => entry.state === "admitted");
-    document.title = [hasTurn && t("yourTurn"), whole.name, t("brand")].filter(Boolean).join(" · ");
+    Object.assign(onScreen, { title: whole.name, productId: id });
     prepare(whole);
     choice.update(product);
-    orders.nameBy(product.isGroup ? product.members : []);
+    list.show(orders.current().map(named));
     [image, terms, ...above].forEach((each) => each.update(chosen ?? whole));
     rules.update(product.whole);
-    check.update(product.whole, entries.find((entry) => entry.state !== "left"));
-    standing.update(product, check.isDrawn());
+    check.update(product.whole);
     invitation.update(product.whole, own);
-    line.update(entries, product, offer);
+    line.update(product);
     panel.update(whole, chosen);
   }
 
+  // What an earlier view read may be old, and the buyer may have entered or been invited elsewhere.
+  standing.refresh();
+  document.addEventListener("visibilitychange", () => document.hidden || standing.refresh(), { signal });
+  standings.changes.addEventListener("change", onStanding, { signal });
   choice.element.addEventListener("change", draw);
   repeat(draw, TICK_MS, signal);
   return {
@@ -109,12 +125,11 @@ function productPage(product, chosenId, signal) {
       image.element,
       h("div", { class: "facts" },
         ...above.map((each) => each.element), choice.element, invitation.news, ...panel.elements, line.news,
-        orders.element, line.card, rules.element, terms.element, invitation.link, check.element)),
-    isWaiting: () => standing.get().entries.some((entry) => entry.state === "waiting"),
+        list.element, line.card, rules.element, terms.element, invitation.link, check.element)),
     /** @param {Product} latest */
     update(latest) {
       product = latest;
-      check.refresh();
+      standing.update(product);
       draw();
     },
   };
@@ -144,8 +159,5 @@ export function saleView(id, isGroup, signal) {
   }
 
   repeat(refresh, POLL_MS, signal);
-  // A long wait is spent in another tab, from where this one's title tells of the turn.
-  const timer = setInterval(() => document.hidden && page?.isWaiting() && refresh(), HIDDEN_POLL_MS);
-  signal.addEventListener("abort", () => clearInterval(timer));
   return h("div", {}, h("a", { class: "button quiet up", href: "#/" }, t("allSales")), content);
 }

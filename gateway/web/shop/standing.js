@@ -1,10 +1,12 @@
-// Follows the buyer's standing in a sale: their entries in its line, and their invitation.
+// Follows the buyer's standing in each product: their entries in its line, and their invitation.
 //
 // That is private, so it costs a query, and a line can hold a million. It is therefore read once,
-// and again only when the public, cached answers suggest that it has changed.
+// and again only when the public, cached answers suggest that it has changed. All views share it.
 
 import { sleep } from "/common/timing.js";
-import { comingStart, serverNow, stateNow } from "./clock.js";
+import { asOfNow, comingStart, serverNow, stateNow } from "./clock.js";
+import { drawRecord } from "./draw-record.js";
+import { insist } from "./send.js";
 import { loadOwn, session } from "./session.js";
 
 /** A turn is near from this many places away. */
@@ -18,7 +20,7 @@ const ASKERS_PER_MS = 5;
 const LONGEST_SPREAD_MS = 30_000;
 
 /** @type {Standing} */
-const NONE = { entries: [], invitation: null };
+const NONE = { entries: [], invitation: null, orders: [], serving: 0 };
 
 /** @param {Sale} sale */
 export const takesInvitations = (sale) => sale.invite_only || comingStart(sale) !== null;
@@ -30,98 +32,138 @@ export const takesInvitations = (sale) => sale.invite_only || comingStart(sale) 
  * @returns {Sale}
  */
 export function asInvited(sale, invitation) {
-  if (!invitation || !takesInvitations(sale) || !["open", "scheduled"].includes(sale.state)) return sale;
+  if (!invitation || !takesInvitations(sale) || ["paused", "ended"].includes(sale.state)) return sale;
   const starts_at = invitation.starts_at ?? new Date(0).toISOString();
   const is_presale = Date.parse(starts_at) < Date.parse(comingStart(sale) ?? "");
   if (!is_presale && !sale.invite_only) return sale;
   const gone = sale.held > 0 ? "all_held" : "sold_out";
-  return { ...sale, starts_at, is_presale, state: sale.available > 0 ? "scheduled" : gone };
+  return { ...sale, starts_at, invited_at: starts_at, is_presale, state: sale.available > 0 ? "scheduled" : gone };
 }
 
-/**
- * @param {string} id a sale's or a group's
- * @param {AbortSignal} signal
- * @returns {Promise<Standing | undefined>}
- */
-export async function loadStanding(id, signal) {
-  const reply = await loadOwn(`/v1/sales/${id}/entry`, signal);
-  return reply.ok ? reply.body : undefined;
-}
+/** @type {(standing: Pick<Standing, "entries">) => Order[]} the orders that the line made for the buyer */
+export const offersIn = ({ entries }) => entries.flatMap(({ order }) => (order ? [asOfNow(order)] : []));
+
+/** @type {(standing: Pick<Standing, "entries">) => Order | undefined} */
+export const liveOffer = (standing) => offersIn(standing).find(({ state }) => state === "held");
+
+/** @param {Standing} standing */
+export const hasBought = ({ orders }) => orders.map(asOfNow).some(({ state }) => state === "held" || state === "confirmed");
 
 /**
  * Those public facts whose change could mean that the entries have changed.
- * @param {Entry[]} entries
+ * @param {Standing} standing
  * @param {Product} product
  * @param {boolean} isDrawn
  */
-function signsFor(entries, { whole, members }, isDrawn) {
-  return JSON.stringify(entries.map(({ state, place, sale_id }) => {
-    // A room takes back those whom it had passed, if stock returns.
-    if (state === "passed") return stateNow(whole);
+function signsFor(standing, { whole, members }, isDrawn) {
+  const serving = whole.serving ?? 0;
+  return JSON.stringify(standing.entries.map(({ state, place, ahead, sale_id }) => {
+    const sale = members.find((member) => member.sale_id === sale_id) ?? whole;
+    const figures = [sale.held, sale.sold, sale.waiting, Math.floor(serverNow() / RECHECK_MS)];
+    // A line takes back those whom it had passed, if it is restocked or reopened.
+    if (state === "passed") return stateNow(sale);
+    if (state === "offered") return liveOffer(standing) ? figures : null;
     if (state !== "waiting") return null;
     if (place === null) return isDrawn;
-    const serving = whole.serving ?? 0;
-    if (place > serving + NEAR) return null;
-    const { held, sold, waiting } = members.find((member) => member.sale_id === sale_id) ?? whole;
-    return [place <= serving, held, sold, waiting, Math.floor(serverNow() / RECHECK_MS)];
+    return Math.min(place - serving, ahead ?? Infinity) > NEAR ? null : [place <= serving, ...figures];
   }));
 }
 
 /**
- * @param {string} id the product's
- * @param {() => void} onRead
- * @param {AbortSignal} signal
+ * @param {string} id
+ * @returns {Promise<Omit<Standing, "serving"> | undefined>}
  */
-export function followStanding(id, onRead, signal) {
+async function loadStanding(id) {
+  const reply = await loadOwn(`/v1/sales/${id}/entry`);
+  if (!reply.ok) return undefined;
+  // Whether a turn still means anything depends on what the buyer has done with it.
+  const hasHadTurn = reply.body.entries.some((/** @type {Entry} */ { state }) => state === "admitted" || state === "offered");
+  return { ...reply.body, orders: (hasHadTurn && (await loadOwn(`/v1/sales/${id}/orders`)).body.orders) || [] };
+}
+
+/** @typedef {ReturnType<typeof follower>} Follower */
+
+/** @param {string} id the product's */
+function follower(id) {
+  const draw = drawRecord(id);
+  /** @type {Product | undefined} */
+  let product;
   /** @type {Standing | undefined} */
   let standing;
-  /** @type {((entries: Entry[]) => string) | undefined} by the latest public answers, unless the sale has no standing to read */
-  let signs;
   /** @type {string | undefined} */
   let signsWhenRead;
   let lastAsked = 0;
   let isAsking = false;
 
   async function refresh(delayMs = 0) {
-    if (!session.buyer || !signs) return;
+    const [before, isDrawn] = [product, draw.isDrawn()];
+    if (!session.buyer || !before || (before.whole.allocation === "first_come" && !takesInvitations(before.whole))) return;
     const asked = ++lastAsked;
-    const signsBefore = signs;
     isAsking = true;
     if (delayMs) await sleep(delayMs);
-    const read = await loadStanding(id, signal);
+    const read = await loadStanding(id);
     if (asked !== lastAsked) return;
     isAsking = false;
-    standing = read ?? standing ?? NONE;
-    signsWhenRead = signsBefore(standing.entries);
-    onRead();
+    standing = read ? { ...read, serving: before.whole.serving ?? 0 } : standing ?? NONE;
+    signsWhenRead = signsFor(standing, before, isDrawn);
+    if (read) draw.noteEntries(read.entries, before.whole);
+    standings.changes.dispatchEvent(new Event("change"));
   }
 
-  function forget() {
-    lastAsked++;
-    isAsking = false;
-    standing = signsWhenRead = undefined;
+  function review() {
+    if (!product || isAsking || signsFor(standing ?? NONE, product, draw.isDrawn()) === signsWhenRead) return;
+    const spreadMs = standing?.entries[0]?.place === null ? Math.min(product.whole.waiting / ASKERS_PER_MS, LONGEST_SPREAD_MS) : 0;
+    refresh(spreadMs * Math.random());
   }
-
-  session.changes.addEventListener("change", forget, { signal });
-  // The buyer may have entered or left on another device.
-  document.addEventListener("visibilitychange", () => document.hidden || refresh(), { signal });
 
   return {
+    id,
+    draw,
     refresh,
+    product: () => product,
     isRead: () => standing !== undefined,
     get: () => standing ?? NONE,
 
-    /**
-     * @param {Product} product
-     * @param {boolean} isDrawn
-     */
-    update(product, isDrawn) {
-      const { whole } = product;
-      const { entries } = standing ?? NONE;
-      signs = whole.allocation !== "first_come" || takesInvitations(whole) ? (each) => signsFor(each, product, isDrawn) : undefined;
-      if (!signs || isAsking || signs(entries) === signsWhenRead) return;
-      const spreadMs = entries[0]?.place === null ? Math.min(whole.waiting / ASKERS_PER_MS, LONGEST_SPREAD_MS) : 0;
-      refresh(spreadMs * Math.random());
+    /** @param {Product | undefined} latest public answer, or none if the product is gone */
+    update(latest) {
+      product = latest;
+      if (product) draw.refresh(product.whole).then(review);
+      if (!standing) review();
+    },
+
+    async leave() {
+      // A read that is under way would still show the ticket as waiting.
+      lastAsked++;
+      isAsking = true;
+      draw.noteLeaving();
+      const outcome = await insist("DELETE", `/v1/sales/${id}/entry`);
+      const reading = refresh();
+      if (outcome.result === "left") await reading;
+      return outcome;
+    },
+
+    forget() {
+      lastAsked++;
+      isAsking = false;
+      standing = signsWhenRead = undefined;
     },
   };
 }
+
+/** @type {Map<string, Follower>} */
+const followers = new Map();
+
+/** @param {string} id a product's */
+export function standingIn(id) {
+  if (!followers.has(id)) followers.set(id, follower(id));
+  return /** @type {Follower} */ (followers.get(id));
+}
+
+export const standings = {
+  /** Fires "change" when one has been read. */
+  changes: new EventTarget(),
+  all: () => [...followers.values()],
+
+  /** For when the buyer's orders have changed. */
+  refreshTurns: () => followers.forEach((each) => each.get().entries.some(({ state }) => state === "offered" || state === "admitted") && each.refresh()),
+};

@@ -1,146 +1,161 @@
-// A buy button and what stands behind it: whoever is signed in, their purchase, and what came of it.
+// A buy button, and the one notice beside it: what came of the last press, or else what stands in
+// the way of the next. Both are drawn afresh from each offer.
 
+import { guardSpot } from "/common/clicks.js";
 import { h, setText } from "/common/dom.js";
-import { repeat } from "/common/timing.js";
+import { formatMoney } from "/common/format.js";
+import { fullName } from "/common/members.js";
 import { oneAtATime } from "/common/widgets.js";
 import { signIn } from "./account.js";
-import { isWin, resultLine } from "./outcome.js";
-import { purchaser } from "./purchase.js";
+import { onScreen } from "./news.js";
+import { describe, isWin, outcomeNotice, toneOf } from "./outcome.js";
+import { purchases } from "./purchase.js";
 import { session } from "./session.js";
 import { t } from "./words.js";
-
-const LOOK_MS = 3000;
-
-/** A purchase that was held up on its way can still arrive after a look has found nothing. */
-const MAX_EMPTY_LOOKS = 20;
 
 /**
  * After these the button is away until the buyer asks for it, because a press that was meant for
  * what the page said before must not buy.
  * @type {Record<string, Parameters<typeof t>[0]>}
  */
-const WAYS_ON = { ok: "buyMore", replayed: "buyMore", not_found: "startAgain", price_changed: "acceptPrice" };
+const WAYS_ON = { ok: "buyMore", replayed: "buyMore", not_found: "startAgain" };
 
 /**
  * @typedef {object} Action what the button says and does
  * @property {string} label
  * @property {() => Promise<Outcome | void>} [run] without it the button is disabled
+ *
+ * @typedef {object} Offer
+ * @property {string} place "basket", or the id of the chosen sale
+ * @property {Wish[]} wishes as the page now shows them
+ * @property {Action} [action] without one there is no button
+ * @property {string} [obstacle] why the buyer cannot go on
+ * @property {unknown} [facts] of the buyer's own, on which a refusal may rest
  */
 
 /** @type {Action} */
 export const SIGN_IN = { label: t("signInToBuy"), run: signIn };
 
-/** Returns a function that says whether any of the sales costs more than when it was last given. */
-function priceWatch() {
-  /** @type {Map<string, number>} */
-  const prices = new Map();
-  return (/** @type {Sale[]} */ sales) => {
-    const hasRisen = sales.some((sale) => Number(sale.price) > (prices.get(sale.sale_id) ?? Infinity));
-    prices.clear();
-    sales.forEach((sale) => prices.set(sale.sale_id, Number(sale.price)));
-    return hasRisen;
-  };
+/** @param {Price} price */
+const money = ({ price, currency }) => formatMoney(price ?? "0", currency);
+
+/**
+ * What to tell a buyer who agreed to one price and is asked another, unless that is only lower.
+ * @param {Price} agreed
+ * @param {Price} asked
+ */
+export function priceChange(agreed, asked) {
+  const isWorse = Number(asked.price) > Number(agreed.price) || (Number(asked.price) > 0 && asked.currency !== agreed.currency);
+  if (!isWorse) return undefined;
+  return t(asked.currency === agreed.currency ? "priceRose" : "priceChanged", { before: money(agreed), now: money(asked) });
 }
 
 /**
- * @param {string} name under which the tab remembers a purchase in doubt
  * @param {HTMLElement[]} fields that stand beside the button
- * @param {(outcome: Outcome) => void} onOutcome
+ * @param {{onOutcome: (outcome: Outcome) => void, onAgreed: () => void}} listeners
  * @param {AbortSignal} signal
  */
-export function openTill(name, fields, onOutcome, signal) {
-  const line = resultLine();
+export function openTill(fields, { onOutcome, onAgreed }, signal) {
+  const notice = outcomeNotice();
   const button = h("button", { class: "primary" });
-  const form = h("form", { class: "buy", submit: oneAtATime(button, press) }, ...fields, button);
+  const form = h("form", { class: "buy", novalidate: true, submit: oneAtATime(button, press) }, ...fields, button);
   const onward = h("button", { class: "link", click: goOn });
-  const hasRisen = priceWatch();
-  /** @type {ReturnType<typeof purchaser> | undefined} */
-  let buyer;
-  /** @type {Action | undefined} */
-  let offered;
-  let isBuying = false;
-  const isInDoubt = () => buyer?.emptyLooks() === 0;
-  const wayOn = () => WAYS_ON[line.outcome()?.result ?? ""];
+  /** @type {Offer} */
+  let offered = { place: "", wishes: [] };
+  /** @type {Action} */
+  const buying = { label: "", run: () => guardSpot(button, purchases.buy(offered.place, offered.wishes)) };
+  const wayOn = () => WAYS_ON[notice.outcome()?.result ?? ""];
+  const situation = ({ wishes, facts } = offered) => JSON.stringify([wishes.map(({ sale, quantity }) => [sale.sale_id, sale.price, sale.currency, quantity]), facts]);
+  /** @type {(sale: Sale, text?: string) => string | undefined} */
+  const about = (sale, text) => (text && offered.place === "basket" ? t("about", { name: fullName(sale.name, sale.group_name), text }) : text);
+
+  /** The first price that the buyer has yet to accept. */
+  const newPrice = () =>
+    offered.action?.run === buying.run ? offered.wishes.map(({ sale, agreed }) => about(sale, priceChange(agreed ?? sale, sale))).find(Boolean) : undefined;
 
   /** @returns {Action | undefined} */
   function action() {
-    if (isBuying) return { label: t("buying"), run: look };
-    if (isInDoubt()) return { label: t("checkAgain"), run: look };
-    return wayOn() ? undefined : offered;
+    const pending = purchases.pending();
+    if (pending) return { label: t(pending.result === "buying" ? "buying" : "checkAgain"), run: purchases.look };
+    return wayOn() || newPrice() || notice.outcome()?.result === "price_changed" ? undefined : offered.action;
+  }
+
+  /** @returns {[tone: string, text: string]} */
+  function message() {
+    const pending = purchases.pending();
+    if (pending) return ["warn", pending.result === "unknown" && pending.subject.place === offered.place ? describe(pending) : ""];
+    const outcome = notice.outcome();
+    if (!outcome) return ["warn", newPrice() ?? offered.obstacle ?? ""];
+    const item = outcome.items?.find(({ result }) => result !== "not_bought");
+    const wish = offered.wishes.find(({ sale }) => sale.sale_id === item?.sale_id);
+    return [toneOf(outcome), item && wish ? `${t("nothingBought")} ${about(wish.sale, describe(item))}` : describe(outcome)];
   }
 
   function draw() {
     const now = action();
+    const hadFocus = form.contains(document.activeElement);
+    const way = wayOn() ?? (newPrice() && "acceptPrice");
     form.hidden = !now;
     setText(button, now?.label ?? "");
     button.setAttribute("aria-disabled", String(!now?.run));
-    onward.hidden = !wayOn() || !offered || (isWin(line.outcome()) && !offered.run);
-    setText(onward, wayOn() ? t(wayOn()) : "");
-  }
-
-  function clear() {
-    line.show(isInDoubt() && !isBuying ? { result: "unknown" } : undefined);
-    draw();
+    notice.draw(...message());
+    onward.hidden = !way || Boolean(now) || !offered.action || (isWin(notice.outcome()) && !offered.action.run);
+    setText(onward, way ? t(way) : "");
+    if (form.hidden && hadFocus) notice.element.focus();
   }
 
   function goOn() {
-    clear();
-    button.focus();
-  }
-
-  function followSession() {
-    buyer = session.buyer ? purchaser(name, session.buyer.buyer_id) : undefined;
-    clear();
+    if (!wayOn()) onAgreed();
+    notice.set();
+    draw();
+    (form.hidden ? notice.element : button).focus();
   }
 
   /** @param {Outcome | void} outcome */
   function report(outcome) {
     if (!outcome || signal.aborted) return;
-    const hadFocus = form.contains(document.activeElement) || document.activeElement?.id === "view";
-    const isOver = isWin(outcome) && ["expired", "cancelled"].includes(outcome.state ?? "");
-    line.show(isOver ? { ...outcome, result: "lapsed" } : outcome);
+    notice.set(outcome);
     onOutcome(outcome);
     draw();
-    if (form.hidden && hadFocus) line.element.focus();
   }
 
-  async function look() {
-    if (!isBuying && (buyer?.emptyLooks() ?? Infinity) < MAX_EMPTY_LOOKS) report(await buyer?.look());
+  function takeNews() {
+    const news = purchases.news();
+    if (news?.subject.place !== offered.place) return;
+    purchases.dismiss();
+    report(news);
   }
 
   async function press() {
+    const { place } = offered;
     const run = action()?.run;
     if (!run) return;
-    clear();
-    report(await run());
+    notice.set();
+    const running = run();
+    draw();
+    const outcome = await running;
+    if (place === offered.place) report(outcome);
+    takeNews();
+    draw();
   }
 
-  followSession();
-  session.changes.addEventListener("change", followSession, { signal });
-  repeat(look, LOOK_MS, signal);
+  session.changes.addEventListener("change", () => notice.set(), { signal });
 
   return {
-    element: h("div", { class: "buy-panel" }, form, line.element, onward),
-    outcome: line.outcome,
-    clear,
+    element: h("div", { class: "buy-panel" }, form, notice.element, onward),
+    outcome: notice.outcome,
+    clear: () => notice.set(),
 
-    /** @param {Wish[]} wishes */
-    async buy(wishes) {
-      isBuying = true;
-      draw();
-      const outcome = await buyer?.buy(wishes);
-      isBuying = false;
-      return outcome;
-    },
+    /** @type {(label: string) => Action} buys the wishes that are on the screen when it is pressed */
+    buyAction: (label) => ({ ...buying, label }),
 
-    /**
-     * @param {Sale[]} sales that the button is for, as the page now shows them
-     * @param {Action} [next] without one there is no button
-     */
-    offer(sales, next) {
+    /** @param {Offer} next */
+    offer(next) {
+      if (next.place !== offered.place || (situation(next) !== situation() && !wayOn())) notice.set();
       offered = next;
-      line.review(sales);
-      if (hasRisen(sales) && buyer && next?.run && action() === next) report({ result: "price_changed" });
+      onScreen.place = next.place;
+      notice.review(next.wishes);
+      takeNews();
       draw();
     },
   };

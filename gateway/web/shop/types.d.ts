@@ -4,6 +4,13 @@ interface Order {
   sale_id: string;
   request_id: string | null;
   paid_at: string | null;
+  pay_token: string | null;
+  /** These are about the order's whole basket. */
+  total: string | null;
+  to_pay: string | null;
+  paid: string | null;
+  refunded: string | null;
+  refund_due: string | null;
   sale_name?: string;
   group_name?: string | null;
 }
@@ -11,6 +18,10 @@ interface Order {
 /** What catalogue.js and standing.js add. */
 interface Sale {
   group_name?: string;
+  /** When its line opens: the group's start, which a member's own may follow. */
+  opens_at?: string | null;
+  invited_at?: string;
+  has_cap?: boolean;
   has_other_prices?: boolean;
   is_presale?: boolean;
 }
@@ -18,6 +29,10 @@ interface Sale {
 interface Standing {
   entries: Entry[];
   invitation: { starts_at: string | null } | null;
+  /** Read only once the buyer has had a turn. */
+  orders: Order[];
+  /** How far the line had been served, at least, when this was read. */
+  serving: number;
 }
 
 /** A group, or a sale on its own, which is then both the whole and its only member. */
@@ -27,10 +42,32 @@ interface Product {
   isGroup: boolean;
 }
 
-/** A sale as the page showed it, and how many of it are wanted. */
+type Price = Pick<Terms, "price" | "currency">;
+
+/** A sale as the page shows it, how many of it are wanted, and the price that the buyer last accepted. */
 interface Wish {
   sale: Sale;
   quantity: number;
+  agreed?: Price;
+}
+
+/** A wish as it is sent. */
+interface PurchaseItem {
+  sale_id: string;
+  quantity: number;
+  token?: string;
+  max_price: string;
+}
+
+/** What a purchase is of, and where it was made: "basket", or the sale's id. */
+interface Purchase {
+  place: string;
+  saleIds: string[];
+  title: string;
+}
+
+interface PurchaseNews extends Outcome {
+  subject: Purchase;
 }
 
 /** What a buyer's request came to: the gateway's answer, or the page's own word for its lack. */
@@ -40,8 +77,10 @@ interface Outcome {
   retryAfterMs?: number;
   order_id?: string;
   state?: OrderState;
-  saleIds?: string[];
+  status?: number;
+  /** The gateway's name for a basket's items. */
   lines?: { sale_id: string; result: string }[];
+  items?: Outcome["lines"];
   token?: string;
   challenge?: string;
   image?: string;
@@ -53,7 +92,10 @@ interface Entry {
   quantity: number;
   place: number | null;
   state: "waiting" | "offered" | "admitted" | "left" | "passed";
-  order_id: string | null;
+  group_id: string | null;
+  entered_at: string;
+  ahead: number | null;
+  order: Order | null;
 }
 
 interface Draw {

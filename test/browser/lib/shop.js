@@ -12,7 +12,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import assert from "node:assert/strict";
 
-export const PATIENCE_MS = 60_000;
+export const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 
 // A captcha's question leaves the gateway only as a picture. This reads it over the gateway's
 // shoulder: the role's search_path finds the wrapper first, and the wrapper calls the real thing.
