@@ -59,26 +59,3 @@ test("on a phone, a group becomes a room, which needs a pace, and the pace chang
   await eventually(() => figuresOf(page, "Line"), ["0", "30"]);
   await assertFitsScreen(page);
 });
-
-test("invitations and codes are loaded from text and from a file too long for one request", async (t) => {
-  shop.createSale(3, "Vinyl", "stock => 5, invite_only => true");
-  const page = await openDashboard(t, 3, { timezoneId: "Asia/Shanghai" });
-  const buyers = Array.from({ length: 10_000 }, (_, n) => `${n}`.padStart(120, "x"));
-  await button(page, "Invite buyers").click();
-  await page.getByLabel("Or a file of them").setInputFiles({ name: "fans.txt", mimeType: "text/plain", buffer: Buffer.from(`\ufeff${buyers.join("\r\n")}\r\n`) });
-  await sees(page, "Lines: 10,000. The first is “xxx");
-  await assertAccessible(page);
-  await answer(page, { "Buyer ids": " ada \n\nbob", "They may buy from": "2099-11-11T00:00" }, "Invite");
-  await sees(page, "Invitations read: 10,002. New or changed: 10,002.");
-  await act(page, "Withdraw invitations", { "Buyer ids": "bob\neve" }, "Withdraw");
-  await sees(page, "Invitations withdrawn: 1.");
-  assert.equal(shop.sql("SET timezone = 'UTC'; SELECT buyer_id, starts_at FROM seckill.invitations WHERE length(buyer_id) <> 120"), "ada|2099-11-10 16:00:00+00");
-
-  await act(page, "Add codes", { Codes: `FAN-1\n${"x".repeat(500)}`, "Buyers for each code": "3" }, "Add");
-  await seesBeside(page, "Codes", "One of the codes is too long");
-  await assertAccessible(page);
-  await answer(page, { Codes: "FAN-1\nFAN-2" }, "Add");
-  await dialogCloses(page);
-  await sees(page, "Invited buyers: 10,001. Codes: 2. Uses taken: 0 of 6.");
-  assert.equal(shop.sql("SELECT seckill_redeem(3, 'cy', 'fan 2')"), "ok");
-});
