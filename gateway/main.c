@@ -18,7 +18,9 @@
 #include "base/secret.h"
 #include "base/thread.h"
 #include "http/access_log.h"
-#include "router.h"
+#include "http/ports.h"
+#include "http/rates.h"
+#include "http/tls.h"
 #include "worker.h"
 
 #define MIN_ADMIN_TOKEN_BYTES 16
@@ -65,13 +67,21 @@ init_libraries(void)
 }
 
 static void
+announce(const char *whom, const char *scheme, char *address)
+{
+    log_message("listening for %s on %s%s", whom, strncmp(address, "unix:", 5) ? scheme : "",
+                address);
+    free(address);
+}
+
+static void
 start_workers(void)
 {
     int count = options.threads + 1;
     int *descriptors = alloc_zeroed(count * sizeof(int));
-    char *url = listener_bind("--listen", options.listen, options.threads, descriptors);
+    char *url = port_bind("--listen", options.listen, options.threads, descriptors);
     char *admin_url =
-        listener_bind("--admin-listen", options.admin_listen, 1, descriptors + options.threads);
+        port_bind("--admin-listen", options.admin_listen, 1, descriptors + options.threads);
     Database *buyers = database_open("--database", options.database);
     Database *admin =
         options.admin_database ? database_open("--admin-database", options.admin_database) : NULL;
@@ -81,10 +91,8 @@ start_workers(void)
         workers[i] = worker_start_for_buyers(descriptors[i], buyers);
     workers[options.threads] =
         worker_start_for_operators(descriptors[options.threads], buyers, admin);
-    log_message("listening for buyers on %s", url);
-    log_message("listening for operators on %s", admin_url);
-    free(admin_url);
-    free(url);
+    announce("buyers", options.tls_cert_file ? "https://" : "http://", url);
+    announce("operators", "http://", admin_url);
     free(descriptors);
 }
 
@@ -127,18 +135,20 @@ main(int argc, char **argv)
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
 
     init_libraries();
-    listener_fit_descriptors((options.threads + 1) * worker_descriptors() + SPARE_DESCRIPTORS);
+    ports_fit_descriptors((options.threads + 1) * worker_descriptors() + SPARE_DESCRIPTORS);
+    tls_init();
     tokens_init();
     origin_init();
     accounts_init();
     gates_init();
-    router_init();
+    rates_init();
     access_log_start();
     start_workers();
 
     while (sigwait(&signals, &received) == 0 && received == SIGHUP)
     {
         access_log_reopen();
+        tls_reload();
         tokens_reload_keys();
     }
 

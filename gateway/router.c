@@ -4,22 +4,18 @@
 #include <stdatomic.h>
 
 #include "auth/identity.h"
-#include "auth/limiter.h"
 #include "auth/origin.h"
 #include "base/clock.h"
-#include "base/metrics.h"
 #include "base/options.h"
 #include "early_errors.h"
 #include "http/headers.h"
 #include "http/input.h"
+#include "http/rates.h"
 #include "http/reply.h"
-#include "http/result_replies.h"
 #include "http/static_files.h"
 #include "routes.h"
 
 #define MAX_ADMIN_BODY_BYTES (1 << 20) /* room for a sale's picture */
-
-static Limiter *address_limiter;
 
 /* Several X-Forwarded-For headers are one list, in their order. */
 static Address
@@ -39,7 +35,7 @@ find_client(Request *request)
         address_format(connection->peer, peer);
         log_message(
             "ignoring X-Forwarded-For from %s: if that is your proxy, add it to --trusted-proxies, "
-            "or all its buyers will share one rate limit",
+            "or all its buyers will share one address's limits on signing in",
             peer);
     }
     if (!list.base || !connection->is_trusted_proxy)
@@ -48,27 +44,6 @@ find_client(Request *request)
         list = text_of(request_format(request, "%.*s,%.*s", (int) list.len, list.base,
                                       (int) more.len, more.base));
     return address_forwarded(connection->peer, list, &options.trusted_proxies);
-}
-
-static bool
-check_rate(Request *request)
-{
-    Address subscriber = address_subscriber(request->client);
-    int64_t wait_us;
-
-    if (!address_limiter || request_is_on_admin_port(request))
-        return true;
-    wait_us =
-        limiter_take(address_limiter, (Text){(char *) subscriber.bytes, sizeof(subscriber.bytes)},
-                     request->started_us);
-    if (wait_us == 0)
-        return true;
-    metric_add(METRIC_RATE_LIMITED, 1);
-    reply_retry_after(request, wait_us);
-    reply_problem(request, 429, "rate_limited",
-                  "This address has passed %d requests a second (--rate-limit).",
-                  options.rate_limit);
-    return false;
 }
 
 static bool
@@ -157,8 +132,6 @@ route_request(Request *request)
     if ((!request_is_on_admin_port(request) && origin_apply_cors(request)) || !check_head(request))
         return;
     request->client = find_client(request);
-    if (!check_rate(request))
-        return;
     if (!route)
     {
         if (!static_files_serve(request))
@@ -172,7 +145,7 @@ route_request(Request *request)
         return;
     if (route->flags & ROUTE_BUYER)
         identity_require_buyer(request);
-    else
+    else if (!(route->flags & ROUTE_ACCOUNTS) || rates_admit_address(request))
         route->handler(request);
 }
 
@@ -191,14 +164,6 @@ on_request(h2o_handler_t *handler, h2o_req_t *http)
     route_request(request);
     client_park(connection);
     return 0;
-}
-
-void
-router_init(void)
-{
-    result_replies_init();
-    if (options.rate_limit > 0)
-        address_limiter = limiter_create(US_PER_S / options.rate_limit, options.rate_limit);
 }
 
 void

@@ -3,8 +3,5 @@
 
 #include "base/loop.h"
 
-/* Before any thread starts. */
-void router_init(void);
-
 /* Sets up h2o to give every request to the routes of one port. */
 void router_configure(h2o_globalconf_t *config, bool is_admin);

@@ -22,10 +22,10 @@
 /* What else a thread has, its batcher, pools and queues, is local to it in their own modules. */
 struct Worker
 {
-    bool is_admin;
     int descriptor;
     Database *database;
     Database *admin_database;
+    Worker *greeter; /* with TLS: accepts its clients, and shakes hands with them */
 
     h2o_globalconf_t config;
     Loop loop;
@@ -89,13 +89,14 @@ run(void *argument)
     int64_t grace_until_us;
 
     loop_init(&worker->loop, &worker->config);
-    sem_post(&worker->has_loop);
-
-    if (worker->is_admin)
+    if (worker->listener.successor)
+        thread_yield_to_buyers();
+    else if (worker->listener.is_admin)
         prepare_for_operators(worker);
     else
         prepare_for_buyers(worker);
-    listener_start(&worker->listener, &worker->loop, worker->descriptor, worker->is_admin);
+    listener_start(&worker->listener, &worker->loop, worker->descriptor);
+    sem_post(&worker->has_loop);
     while (!worker->listener.is_draining)
         run_once(worker);
 
@@ -116,17 +117,17 @@ begin_draining(Task *task)
 }
 
 static Worker *
-start(bool is_admin, int descriptor, Database *database, Database *admin)
+start(const char *name, Listener listener, int descriptor, Database *database, Database *admin)
 {
     Worker *worker = alloc_zeroed(sizeof(Worker));
 
-    worker->is_admin = is_admin;
+    worker->listener = listener;
     worker->descriptor = descriptor;
     worker->database = database;
     worker->admin_database = admin;
-    router_configure(&worker->config, is_admin);
+    router_configure(&worker->config, listener.is_admin);
     sem_init(&worker->has_loop, 0, 0);
-    thread_must_start(worker->is_admin ? "operators" : "buyers", run, worker);
+    thread_must_start(name, run, worker);
     while (sem_wait(&worker->has_loop) != 0)
         ;
     return worker;
@@ -135,18 +136,26 @@ start(bool is_admin, int descriptor, Database *database, Database *admin)
 Worker *
 worker_start_for_buyers(int descriptor, Database *database)
 {
-    return start(false, descriptor, database, NULL);
+    Worker *worker =
+        start("buyers", (Listener){0}, options.tls_cert_file ? -1 : descriptor, database, NULL);
+
+    if (options.tls_cert_file)
+        worker->greeter =
+            start("handshakes", (Listener){.successor = &worker->listener}, descriptor, NULL, NULL);
+    return worker;
 }
 
 Worker *
 worker_start_for_operators(int descriptor, Database *database, Database *admin)
 {
-    return start(true, descriptor, database, admin);
+    return start("operators", (Listener){.is_admin = true}, descriptor, database, admin);
 }
 
 void
 worker_drain(Worker *worker)
 {
+    if (worker->greeter)
+        worker_drain(worker->greeter);
     worker->drain.run = begin_draining;
     loop_post(&worker->loop, &worker->drain);
 }
@@ -157,10 +166,10 @@ worker_has_drained(const Worker *worker)
     return worker->has_drained;
 }
 
-/* A database connection takes two, and a loop three. */
+/* A database connection takes two, and a loop four. */
 int
 worker_descriptors(void)
 {
     return 2 * (options.purchase_connections + options.query_connections + 2 * ADMIN_CONNECTIONS) +
-           4;
+           8;
 }

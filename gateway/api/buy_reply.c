@@ -2,18 +2,11 @@
 #include "api/buy_reply.h"
 
 #include "base/clock.h"
+#include "http/problem.h"
 #include "http/reply.h"
-#include "http/result_replies.h"
 
-/* Room for the members of an order, a line or an entry, apart from strings of any length. */
-#define MEMBERS_BYTES 192
-
-/* What put_string() may need. */
-static size_t
-room_for(const char *string)
-{
-    return string ? 2 * strlen(string) : 0;
-}
+/* Room for the members of an order, an item or an entry, apart from a key and a ticket. */
+#define MEMBERS_BYTES 256
 
 /* Keys and the extension's words are printable, so only two characters need escaping. */
 static char *
@@ -49,17 +42,25 @@ put_order(char *out, const Outcome *outcome)
     return put_text(out, TEXT("\""));
 }
 
-/* A word without a template is a refusal too: nothing was bought, and a retry is futile. */
+/* The members that every answer with this result has, as JSON without its closing brace. */
 static Text
-template_of(Request *request, const Outcome *outcome)
+template_of(Result result)
 {
-    Text json;
+    static _Thread_local char *templates[MAX_RESULTS];
+    const ResultWords *words = &results[result];
 
-    if (outcome->result != RESULT_REFUSED || !outcome->word)
-        return result_replies[outcome->result].json;
-    json = result_template(RESULT_REFUSED, outcome->word);
-    request_on_end(request, free, (char *) json.base);
-    return json;
+    if (!templates[result])
+    {
+        json_t *body =
+            json_pack("{ss}", "result", words->result ? words->result : words->code.base);
+
+        if (words->detail)
+            json_object_update_new(
+                body, problem_create(words->status, words->code.base, words->detail, false));
+        templates[result] = json_to_text(body);
+        json_decref(body);
+    }
+    return (Text){templates[result], strlen(templates[result]) - 1};
 }
 
 /* A body under way. */
@@ -74,8 +75,8 @@ typedef struct Body
 static Body
 begin_body(Request *request, const Outcome *outcome, Text key, size_t room)
 {
-    Text json = template_of(request, outcome);
-    Body body = {.status = result_replies[outcome->result].status};
+    Text json = template_of(outcome->result);
+    Body body = {.status = results[outcome->result].status};
 
     body.start = pool_alloc(&request->http->pool, json.len + 2 * key.len + MEMBERS_BYTES + room);
     body.end = put_text(body.start, json);
@@ -96,7 +97,7 @@ send_body(Request *request, Body body)
 void
 reply_outcome(Request *request, const Outcome *outcome, Text key)
 {
-    Body body = begin_body(request, outcome, key, room_for(outcome->state));
+    Body body = begin_body(request, outcome, key, 0);
 
     if (outcome->state)
         body.end = put_order(body.end, outcome);
@@ -104,39 +105,32 @@ reply_outcome(Request *request, const Outcome *outcome, Text key)
 }
 
 static char *
-put_line(char *out, const Purchase *basket, int index)
+put_item(char *out, const Purchase *basket, int index)
 {
-    const Outcome *line = &basket->item_outcomes[index];
-    Text word = result_codes[line->result];
+    const Outcome *item = &basket->item_outcomes[index];
+    Result result = item->result;
 
-    if (!basket->outcome.word)
-        word = result_codes[basket->outcome.result == RESULT_UNKNOWN ? RESULT_UNKNOWN
-                                                                     : RESULT_NOT_BOUGHT];
-    else if (line->result == RESULT_REFUSED)
-        word = text_of(line->word);
+    if (!basket->outcome.has_row)
+        result = basket->outcome.result == RESULT_UNKNOWN ? RESULT_UNKNOWN : RESULT_NOT_BOUGHT;
     out = put_id(out, index == 0 ? TEXT("{\"sale_id\":") : TEXT(",{\"sale_id\":"),
                  basket->items[index].sale_id);
-    out = put_string(out, TEXT(",\"result\":"), word);
-    return put_text(line->state ? put_order(out, line) : out, TEXT("}"));
+    out = put_string(out, TEXT(",\"result\":"), results[result].code);
+    return put_text(item->state ? put_order(out, item) : out, TEXT("}"));
 }
 
 void
 reply_basket(Request *request, const Purchase *basket)
 {
-    size_t room = 0;
-    Body body;
+    Body body = begin_body(request, &basket->outcome, basket->request_id,
+                           basket->item_count * MEMBERS_BYTES);
 
-    for (int i = 0; i < basket->item_count; i++)
-        room += MEMBERS_BYTES + room_for(basket->item_outcomes[i].word) +
-                room_for(basket->item_outcomes[i].state);
-    body = begin_body(request, &basket->outcome, basket->request_id, room);
     if (body.status < 400)
         body.end = basket->outcome.basket_id
                        ? put_id(body.end, TEXT(",\"basket_id\":"), basket->outcome.basket_id)
                        : put_text(body.end, TEXT(",\"basket_id\":null"));
     body.end = put_text(body.end, TEXT(",\"lines\":["));
     for (int i = 0; i < basket->item_count; i++)
-        body.end = put_line(body.end, basket, i);
+        body.end = put_item(body.end, basket, i);
     *body.end++ = ']';
     send_body(request, body);
 }
@@ -155,7 +149,7 @@ reply_entry(Request *request, const Outcome *outcome)
             json_pack("{ss}", "result", "unknown"));
         return;
     }
-    body = begin_body(request, outcome, NO_TEXT, room_for(outcome->ticket));
+    body = begin_body(request, outcome, NO_TEXT, 2 * text_of(outcome->ticket).len);
     if (outcome->ticket)
     {
         body.end = put_string(body.end, TEXT(",\"ticket\":"), text_of(outcome->ticket));

@@ -28,7 +28,7 @@ health_live(Request *request)
 #define TRY_SELLING_SQL                                                                            \
     "SELECT pg_catalog.current_setting('transaction_read_only')::bool AS is_read_only, "           \
     "(SELECT count(*) FROM seckill_execute_many('{}'::int8[], '{}'::text[]) "                      \
-    "WHERE NOT EXISTS (SELECT FROM pg_catalog.pg_language WHERE lanname = 'plproxy'))"
+    "WHERE to_regnamespace('seckill_router') IS NULL)"
 
 static void
 reply_read_only(Request *request)
@@ -69,7 +69,7 @@ health_ready(Request *request)
     if (is_draining)
         reply_problem(request, 503, "draining", "The gateway is stopping.");
     else if (!jwks_is_ready())
-        reply_problem(request, 503, "keys_unavailable", "--jwks-url has not been fetched yet.");
+        reply_problem(request, 503, "keys_unavailable", "--jwks-url has given no key yet.");
     else if (!pool_is_connected(pools[POOL_BUYERS]))
         reply_not_ready(request, &(DatabaseError){.sqlstate = SQLSTATE_NOT_SENT}, NULL);
     else

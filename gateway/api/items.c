@@ -100,15 +100,15 @@ item_read(Request *request, bool has_price, Item *item)
 }
 
 static bool
-read_line(Request *request, json_t *line, Item *items, int index)
+read_item(Request *request, json_t *object, Item *items, int index)
 {
     static const char *const members[] = {"sale_id", "quantity", "token", "max_price", NULL};
     Item *item = &items[index];
 
-    if (!json_to_int64(json_object_get(line, "sale_id"), &item->sale_id))
+    if (!json_to_int64(json_object_get(object, "sale_id"), &item->sale_id))
     {
         reply_problem(request, 400, "invalid",
-                      "Line %d must be an object with a whole number as its \"sale_id\".",
+                      "Item %d must be an object with a whole number as its \"sale_id\".",
                       index + 1);
         return false;
     }
@@ -116,11 +116,11 @@ read_line(Request *request, json_t *line, Item *items, int index)
         if (items[earlier].sale_id == item->sale_id)
         {
             reply_problem(request, 400, "invalid",
-                          "Lines %d and %d are for the same sale. Add up their quantities.",
+                          "Items %d and %d are for the same sale. Add up their quantities.",
                           earlier + 1, index + 1);
             return false;
         }
-    return request_check_members(request, line, members) && read_object(request, line, item) &&
+    return request_check_members(request, object, members) && read_object(request, object, item) &&
            check_token(request, item);
 }
 
@@ -128,23 +128,23 @@ bool
 items_read_basket(Request *request, Purchase *basket)
 {
     json_t *body = request_json(request, (const char *const[]){"lines", NULL});
-    json_t *lines = json_object_get(body, "lines");
-    size_t count = json_array_size(lines);
+    json_t *list = json_object_get(body, "lines");
+    size_t count = json_array_size(list);
     Item *items;
 
     if (!body)
         return false;
-    if (count < 1 || count > MAX_BASKET_LINES)
+    if (count < 1 || count > MAX_BASKET_ITEMS)
     {
-        reply_problem(request, 400, "invalid", "\"lines\" must be a list of 1 to %d lines.",
-                      MAX_BASKET_LINES);
+        reply_problem(request, 400, "invalid", "\"lines\" must be a list of 1 to %d items.",
+                      MAX_BASKET_ITEMS);
         return false;
     }
     basket->items = items = request_alloc(request, count * sizeof(Item));
     basket->item_outcomes = request_alloc(request, count * sizeof(Outcome));
     basket->item_count = (int) count;
     for (int i = 0; i < basket->item_count; i++)
-        if (!read_line(request, json_array_get(lines, i), items, i))
+        if (!read_item(request, json_array_get(list, i), items, i))
             return false;
     return true;
 }

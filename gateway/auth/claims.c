@@ -2,17 +2,17 @@
 #include "auth/claims.h"
 
 #include <assert.h>
+#include <h2o/memory.h>
 #include <jansson.h>
 #include <math.h>
-#include <stdio.h>
+#include <sodium.h>
 #include <stdlib.h>
 
 #include "base/flat_json.h"
 
 #define CLOCK_SKEW_S 60 /* how far the issuer's clock may run ahead, for "nbf" */
 
-/* A number that jansson cannot hold becomes an object with its text under this name. */
-#define HUGE_NUMBER "seckill huge number"
+#define LOGOUT_EVENT "http://schemas.openid.net/event/backchannel-logout"
 
 /* The claims that matter, before they are judged. */
 typedef struct Claims
@@ -25,6 +25,7 @@ typedef struct Claims
     bool has_audience;
     bool has_any_audience;
     bool lacks_required;
+    bool is_logout;
 } Claims;
 
 static Text
@@ -61,86 +62,45 @@ read_flat(const ClaimRules *rules, Text json, Claims *claims)
     return count >= 0;
 }
 
-static bool
-overflows(Text number)
-{
-    json_error_t error;
-    json_t *value = json_loadb(number.base, number.len, JSON_DECODE_ANY, &error);
-
-    json_decref(value);
-    return !value && json_error_code(&error) == json_error_numeric_overflow;
-}
-
-/* The length of the string or number that the text starts with, or else 1. */
-static size_t
-lexeme_length(Text rest)
-{
-    size_t length = 1;
-
-    if (rest.base[0] == '"')
-    {
-        while (length < rest.len && rest.base[length] != '"')
-            length += rest.base[length] == '\\' ? 2 : 1;
-        return length < rest.len ? length + 1 : rest.len;
-    }
-    if (strchr("-0123456789", rest.base[0]))
-        while (length < rest.len && strchr("0123456789+-.eE", rest.base[length]))
-            length++;
-    return length;
-}
-
-/* jansson refuses a whole document for one number beyond 64 bits, which some ids are. */
+/*
+ * jansson refuses a whole document for one number beyond 64 bits, which some ids are. So such a
+ * number is put in quotes, which at most doubles its length.
+ */
 static json_t *
-load_with_huge_numbers(Text json)
+load(Text json)
 {
-    json_error_t error;
-    json_t *object = json_loadb(json.base, json.len, JSON_REJECT_DUPLICATES, &error);
-    char *wrapped = NULL;
-    size_t size = 0;
-    FILE *out;
+    char *quoted = h2o_mem_alloc(2 * json.len + 1);
+    char *out = quoted;
+    bool in_string = false;
+    json_t *object;
 
-    if (object || json_error_code(&error) != json_error_numeric_overflow ||
-        !(out = open_memstream(&wrapped, &size)))
-        return object;
-    while (json.len > 0)
+    for (size_t at = 0, length; at < json.len; at += length)
     {
-        Text lexeme = {json.base, lexeme_length(json)};
+        const char *start = json.base + at;
+        bool is_huge;
+        int64_t unused;
 
-        if (lexeme.len > 1 && overflows(lexeme))
-            fprintf(out, "{\"" HUGE_NUMBER "\":\"%.*s\"}", (int) lexeme.len, lexeme.base);
-        else
-            fwrite(lexeme.base, 1, lexeme.len, out);
-        json = (Text){json.base + lexeme.len, json.len - lexeme.len};
+        length = in_string && *start == '\\' && at + 1 < json.len ? 2 : 1;
+        in_string ^= *start == '"';
+        while (!in_string && at + length < json.len && strchr("-0123456789", *start) &&
+               strchr("0123456789+-.eE", start[length]))
+            length++;
+        is_huge = length > 18 && !memchr(start, '.', length) &&
+                  !text_to_int64((Text){start, length}, &unused);
+        out = put_text(out, (Text){"\"", is_huge});
+        out = put_text(put_text(out, (Text){start, length}), (Text){"\"", is_huge});
     }
-    fclose(out);
-    object = json_loadb(wrapped, size, JSON_REJECT_DUPLICATES, NULL);
-    free(wrapped);
+    object = json_loadb(quoted, out - quoted, JSON_REJECT_DUPLICATES, NULL);
+    free(quoted);
     return object;
-}
-
-static const char *
-huge_number(const json_t *value)
-{
-    return json_string_value(json_object_get(value, HUGE_NUMBER));
-}
-
-static double
-number_or(const json_t *value, double otherwise)
-{
-    if (huge_number(value))
-        return strtod(huge_number(value), NULL);
-    return json_is_number(value) ? json_number_value(value) : otherwise;
 }
 
 /* A string, or a whole number's digits: as in SQL, the buyer 42 is the buyer "42". */
 static Text
 text_of_value(const json_t *value, char digits[static INT64_TEXT_SIZE])
 {
-    if (json_is_integer(value))
-        return digits_of(json_integer_value(value), digits);
-    if (huge_number(value) && !strpbrk(huge_number(value), ".eE"))
-        return text_of(huge_number(value));
-    return text_of(json_string_value(value));
+    return json_is_integer(value) ? digits_of(json_integer_value(value), digits)
+                                  : text_of(json_string_value(value));
 }
 
 static bool
@@ -179,6 +139,24 @@ find_claim(const json_t *object, Text name)
     return object;
 }
 
+/* OAuth's scopes are words in one string, in no order. */
+static bool
+has_scopes(const json_t *claim, Text wanted)
+{
+    while (wanted.base)
+    {
+        Text scope = text_split(&wanted, ' ');
+        Text granted = text_of(json_string_value(claim));
+        bool is_granted = scope.len == 0 || value_is_or_has(claim, scope);
+
+        while (granted.base && !is_granted)
+            is_granted = text_equal(text_split(&granted, ' '), scope);
+        if (!is_granted)
+            return false;
+    }
+    return true;
+}
+
 /* The claims borrow from the object. jansson has refused NUL and invalid UTF-8. */
 static void
 read_object(const ClaimRules *rules, const json_t *object, Claims *claims)
@@ -188,18 +166,29 @@ read_object(const ClaimRules *rules, const json_t *object, Claims *claims)
 
     claims->buyer =
         text_of_value(find_claim(object, text_of(rules->buyer_claim)), claims->buyer_digits);
-    claims->expires_s = number_or(json_object_get(object, "exp"), 0);
-    claims->not_before_s = not_before ? number_or(not_before, INFINITY) : 0;
+    claims->expires_s = json_number_value(json_object_get(object, "exp"));
+    claims->not_before_s =
+        !not_before || json_is_number(not_before) ? json_number_value(not_before) : INFINITY;
     claims->has_issuer = value_is(json_object_get(object, "iss"), text_of(rules->issuer));
     claims->has_audience = value_is_or_has(audience, text_of(rules->audience));
-    claims->has_any_audience = audience != NULL;
+    claims->has_any_audience = audience && !json_is_null(audience);
+    claims->is_logout = json_object_get(json_object_get(object, "events"), LOGOUT_EVENT) != NULL;
     for (Text pairs = text_of(rules->required); pairs.base;)
     {
         Text value = text_split(&pairs, ',');
         Text name = text_trim(text_split(&value, '='));
+        const json_t *claim = find_claim(object, name);
 
-        claims->lacks_required |= !value_is_or_has(find_claim(object, name), text_trim(value));
+        claims->lacks_required |= text_list_has(TEXT("scope,scp"), name)
+                                      ? !has_scopes(claim, text_trim(value))
+                                      : !value_is_or_has(claim, text_trim(value));
     }
+}
+
+static bool
+starts_with(Text text, Text prefix)
+{
+    return text.len >= prefix.len && text_equal((Text){text.base, prefix.len}, prefix);
 }
 
 static const char *
@@ -207,6 +196,8 @@ objection(const ClaimRules *rules, const Claims *claims, int64_t now_s)
 {
     Text buyer = claims->buyer;
 
+    if (claims->is_logout)
+        return LOGOUT_PROBLEM;
     if (claims->expires_s <= 0)
         return "The token needs \"exp\", as a number of seconds since 1970.";
     if (claims->expires_s <= (double) now_s)
@@ -217,21 +208,23 @@ objection(const ClaimRules *rules, const Claims *claims, int64_t now_s)
         return "The token's \"iss\" is not the one in --jwt-issuer.";
     if (rules->audience && !claims->has_audience)
         return "The token's \"aud\" lacks the one in --jwt-audience.";
+    if (!rules->audience && claims->has_any_audience)
+        return "The token has an \"aud\", so --jwt-audience must be set to it.";
     if (claims->lacks_required)
         return "The token lacks a claim or value of --jwt-require.";
-    if (buyer.len == 0 || buyer.len > MAX_BUYER_BYTES)
-        return "The token needs a \"sub\" of 1 to 128 bytes, or the --jwt-buyer-claim in its "
-               "place.";
-    if (buyer.len >= strlen(ACCOUNT_PREFIX) &&
-        memcmp(buyer.base, ACCOUNT_PREFIX, strlen(ACCOUNT_PREFIX)) == 0)
-        return "A buyer's id that starts with \"" ACCOUNT_PREFIX
-               "\" is reserved for built-in accounts.";
+    if (buyer.len == 0)
+        return "The token needs a \"sub\", or the --jwt-buyer-claim in its place.";
+    if (starts_with(buyer, TEXT(ACCOUNT_PREFIX)) || starts_with(buyer, TEXT(LONG_NAME_PREFIX)))
+        return "A buyer's id that starts with \"" ACCOUNT_PREFIX "\" or \"" LONG_NAME_PREFIX
+               "\" is reserved.";
     return NULL;
 }
 
 static void
 judge(const ClaimRules *rules, const Claims *claims, int64_t now_s, TokenCheck *check)
 {
+    unsigned char hash[crypto_hash_sha256_BYTES];
+
     if ((check->problem = objection(rules, claims, now_s)))
     {
         if (claims->expires_s > 0 && claims->expires_s <= (double) now_s)
@@ -239,11 +232,17 @@ judge(const ClaimRules *rules, const Claims *claims, int64_t now_s, TokenCheck *
         return;
     }
     check->status = TOKEN_GOOD;
-    check->has_unchecked_audience = claims->has_any_audience && !rules->audience;
     check->expires_s =
         claims->expires_s < (double) INT64_MAX ? (int64_t) claims->expires_s : INT64_MAX;
     assert(claims->buyer.base);
-    *put_text(check->buyer_id, claims->buyer) = '\0';
+    if (claims->buyer.len <= MAX_BUYER_BYTES)
+    {
+        *put_text(check->buyer_id, claims->buyer) = '\0';
+        return;
+    }
+    crypto_hash_sha256(hash, (const unsigned char *) claims->buyer.base, claims->buyer.len);
+    sodium_bin2hex(stpcpy(check->buyer_id, LONG_NAME_PREFIX), 2 * sizeof(hash) + 1, hash,
+                   sizeof(hash));
 }
 
 void
@@ -259,7 +258,7 @@ claims_check(const ClaimRules *rules, Text json, int64_t now_s, TokenCheck *chec
         return;
     }
     check->problem = "The token's claims are not a JSON object in UTF-8 without NUL.";
-    object = load_with_huge_numbers(json);
+    object = load(json);
     if (json_is_object(object))
     {
         read_object(rules, object, &claims);

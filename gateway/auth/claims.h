@@ -5,8 +5,11 @@
 
 #define MAX_BUYER_BYTES 128
 
-/* Built-in accounts own these buyer ids. A token that claims one is refused. */
+/* No token may claim such an id: a built-in account's, or the hash of a name that is too long. */
 #define ACCOUNT_PREFIX "account:"
+#define LONG_NAME_PREFIX "sub-sha256:"
+
+#define LOGOUT_PROBLEM "A logout token does not sign anyone in."
 
 /* The options --jwt-*. Only the first is required. */
 typedef struct ClaimRules
@@ -32,7 +35,6 @@ typedef struct TokenCheck
     const char *problem; /* unless it is good: a sentence for the client, in static memory */
 
     /* Of a good token. */
-    bool has_unchecked_audience;
     int64_t expires_s;
     uint64_t key;                       /* the fingerprint of the public key that signed it */
     char buyer_id[MAX_BUYER_BYTES + 1]; /* valid UTF-8, not empty */

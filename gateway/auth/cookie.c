@@ -30,7 +30,7 @@ came_over_https(const Request *request)
 {
     Text origin = request_header(request, TEXT("origin"));
 
-    return text_skip_nocase(&origin, TEXT("https://")) ||
+    return request->connection->socket->ssl || text_skip_nocase(&origin, TEXT("https://")) ||
            text_list_has(request_header(request, TEXT("x-forwarded-proto")), TEXT("https"));
 }
 

@@ -8,6 +8,7 @@
 #include "base/digest.h"
 #include "base/options.h"
 #include "http/headers.h"
+#include "http/rates.h"
 #include "http/reply.h"
 #include "http/route.h"
 
@@ -45,7 +46,7 @@ refuse(Request *request, Failure failure, const char *detail)
 
     if (failure == FAILURE_UNDECIDED)
         reply_problem_with(request, 503, "keys_unavailable", detail, NULL);
-    else
+    else if (failure == FAILURE_MISSING || rates_admit_address(request))
         identity_refuse(request, "unauthorized", reasons[failure], detail);
 }
 
@@ -53,7 +54,8 @@ static void
 admit(Request *request, const char *buyer_id)
 {
     request->buyer_id = text_of(request_copy(request, text_of(buyer_id)));
-    request->route->handler(request);
+    if (rates_admit_buyer(request))
+        request->route->handler(request);
 }
 
 /* The search is NULL for a bearer token. */

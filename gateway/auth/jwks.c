@@ -15,6 +15,7 @@
 #include "base/thread.h"
 
 #define MIN_INTERVAL_S 2
+#define MAX_RETRY_AFTER_S 3600
 #define TIMEOUT_S 5L
 #define MAX_DOCUMENT_BYTES 262144
 #define MAX_WAITERS 4096
@@ -26,6 +27,7 @@ typedef struct Document
 } Document;
 
 static atomic_bool has_fetched;
+static curl_off_t retry_after_s; /* what the last answer asked for, or 0; the thread's own */
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* protects those below */
 static pthread_cond_t wanted_changed = PTHREAD_COND_INITIALIZER;
@@ -72,6 +74,7 @@ download(Document *document, char error[static CURL_ERROR_SIZE])
     }
     code = curl_easy_perform(curl);
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry_after_s);
     curl_easy_cleanup(curl);
 
     if (code == CURLE_WRITE_ERROR)
@@ -105,11 +108,11 @@ fetch(bool was_failing)
 
     metric_add(METRIC_KEY_FETCHES, 1);
     if (!download(&document, error) ||
-        !keys_read_json(&keys, (Text){document.bytes, document.length}, false))
+        !keys_read_json(&keys, (Text){document.bytes, document.length}, false) || keys.count == 0)
     {
         metric_add(METRIC_KEY_FETCH_FAILURES, 1);
         log_message("cannot fetch --jwks-url, so the keys stay as they were: %s",
-                    error[0] ? error : "the answer is not a JWKS");
+                    error[0] ? error : "the answer is not a JWKS with a usable key");
         return false;
     }
     report(&keys, was_failing);
@@ -169,6 +172,12 @@ run(void *unused)
         pthread_mutex_lock(&lock);
         is_failing = !has_succeeded;
         wake_waiters(has_succeeded);
+        if (is_failing && retry_after_s > 0)
+        {
+            pthread_mutex_unlock(&lock);
+            sleep(retry_after_s < MAX_RETRY_AFTER_S ? retry_after_s : MAX_RETRY_AFTER_S);
+            pthread_mutex_lock(&lock);
+        }
         wait_until_due(began);
     }
     return NULL;

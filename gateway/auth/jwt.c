@@ -13,7 +13,10 @@ parse_header(Text encoded)
     json_t *object =
         json_loadb(json.base, json.len, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, NULL);
     JwtHeader header = {.key_id = key_id_of(json_string_value(json_object_get(object, "kid")))};
+    Text type = text_of(json_string_value(json_object_get(object, "typ")));
 
+    text_skip_nocase(&type, TEXT("application/"));
+    header.is_logout = text_equal_nocase(type, TEXT("logout+jwt"));
     if (!json_object_get(object, "crit"))
         header.algorithm = algorithm_named(json_string_value(json_object_get(object, "alg")));
     json_decref(object);
@@ -110,6 +113,8 @@ jwt_verify(JwtVerifier *verifier, Text token, int64_t now_s, TokenCheck *check)
     else if ((header = read_header(verifier, encoded_header))->algorithm == ALGORITHM_UNKNOWN)
         check->problem = "The token's header must name HS256, RS256, ES256 or EdDSA, and no "
                          "critical extension.";
+    else if (header->is_logout)
+        check->problem = LOGOUT_PROBLEM;
     else if (!(key = find_signer(&verifier->keys, header, message, signature)))
         refuse_signature(&verifier->keys, header, check);
     else

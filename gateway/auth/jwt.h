@@ -11,6 +11,7 @@ typedef struct JwtHeader
 {
     Algorithm algorithm; /* unknown also if the header is bad in another way */
     KeyId key_id;
+    bool is_logout;
 } JwtHeader;
 
 /* Each thread needs its own. Set the first two members, and zero the rest. */

@@ -6,11 +6,12 @@
  *   2. It is remembered, and its key is still in force.
  *   3. It is verified, on another thread if that takes a public key, and remembered if it is good.
  *
+ * An address whose tokens keep failing has a short queue of its own for the last way, which it
+ * shares with others of its kind. So it delays nobody else, and its honest buyers can still get in.
+ *
  * If it names an unknown key, it waits for a fetch of --jwks-url and starts again.
  */
 #include "auth/tokens.h"
-
-#include <stdatomic.h>
 
 #include "auth/jwks.h"
 #include "auth/keyring.h"
@@ -19,10 +20,12 @@
 #include "base/metrics.h"
 #include "base/options.h"
 #include "forward/offload.h"
-#include "http/reply.h"
+#include "http/rates.h"
 
 /* A longer one is mostly a provider's, whose claims cost more to parse than all else in a call. */
 #define SHORT_TOKEN_BYTES 256
+
+#define MAX_SUSPECT_TOKENS 128
 
 typedef struct Job
 {
@@ -36,7 +39,8 @@ typedef struct Job
 } Job;
 
 static TokenCache *cache;
-static Offload *verifiers; /* NULL if no option could give a public key */
+static Offload *verifiers; /* these two are NULL if no option could give a public key */
+static Offload *suspects;
 
 static void start(Job *job);
 
@@ -51,6 +55,7 @@ tokens_init(void)
 
     /* A connection has one request at a time, so the queue needs no bound of its own. */
     verifiers = offload_create("signatures", options.max_connections, "--max-connections");
+    suspects = offload_create("suspects", MAX_SUSPECT_TOKENS, "--rate-limit");
 }
 
 void
@@ -67,21 +72,9 @@ now_s(void)
 }
 
 static void
-verify(JwtVerifier *verifier, Text token, TokenCheck *check)
-{
-    static atomic_bool has_warned;
-
-    jwt_verify(verifier, token, now_s(), check);
-    if (check->status == TOKEN_GOOD && check->has_unchecked_audience && !has_warned &&
-        !atomic_exchange(&has_warned, true))
-        log_message("a token has an \"aud\", which is not checked: set --jwt-audience, or tokens "
-                    "that the same key signed for other services will be accepted too");
-}
-
-static void
 verify_and_remember(JwtVerifier *verifier, Text token, TokenCheck *check)
 {
-    verify(verifier, token, check);
+    jwt_verify(verifier, token, now_s(), check);
     if (check->status == TOKEN_GOOD)
         token_cache_put(cache, digest_of(token), now_s(), check);
 }
@@ -95,7 +88,7 @@ check_quickly(Text token, TokenCheck *check)
 
     if (!is_slow && token.len <= SHORT_TOKEN_BYTES)
     {
-        verify(verifier, token, check);
+        jwt_verify(verifier, token, now_s(), check);
         return true;
     }
     if (token_cache_get(cache, digest_of(token), now_s(), check) &&
@@ -161,8 +154,10 @@ start(Job *job)
 {
     if (check_quickly(job->token, &job->check))
         on_checked(job->request, job);
-    else
+    else if (!rates_address_is_spent(job->request))
         offload_run(verifiers, job->request, check_slowly, on_checked, offload_refuse_late, job);
+    else if (offload_admit(suspects, job->request))
+        offload_run(suspects, job->request, check_slowly, on_checked, offload_refuse_late, job);
 }
 
 void

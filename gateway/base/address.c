@@ -5,6 +5,7 @@
 
 #define MAPPED_BYTES 12
 static const Address mapped_prefix = {{[10] = 0xff, [11] = 0xff}};
+static const Address same_host; /* "::", from which no packet can open a connection */
 
 static bool
 is_ipv4(Address address)
@@ -30,6 +31,8 @@ address_of_socket(const struct sockaddr_storage *socket_address)
 {
     Address address = mapped_prefix;
 
+    if (socket_address->ss_family == AF_UNIX)
+        return same_host;
     if (socket_address->ss_family == AF_INET6)
         memcpy(address.bytes, &((const struct sockaddr_in6 *) socket_address)->sin6_addr, 16);
     else
@@ -116,7 +119,7 @@ networks_contain(const Networks *networks, Address address)
             (rest == 0 || (base[whole] ^ address.bytes[whole]) >> (8 - rest) == 0))
             return true;
     }
-    return false;
+    return memcmp(&address, &same_host, sizeof(address)) == 0;
 }
 
 /* Each proxy appends whom it heard from. What lies left of an untrusted entry is hearsay. */

@@ -34,6 +34,8 @@ bool address_split_port(Text text, Text *host, Text *port);
 
 /* Parses comma-separated CIDRs or plain addresses. */
 bool networks_parse(Text list, Networks *networks);
+
+/* The peer of a Unix socket is in every list. */
 bool networks_contain(const Networks *networks, Address address);
 
 /* Follows the header from its right end for as long as the sender is a trusted proxy. */

@@ -5,6 +5,13 @@
 
 #include "base/text.h"
 
+/* The generator of an answer that is sent in one piece. */
+typedef struct CompatWhole
+{
+    h2o_generator_t generator;
+    const char *body;
+} CompatWhole;
+
 /* On the main branch, h2o.h does not give the version. */
 #if defined(H2O_VERSION_MINOR) && H2O_VERSION_MINOR < 3
 
@@ -58,6 +65,28 @@ static inline void
 compat_init_buffer(CompatBuffer *buffer, h2o_iovec_t bytes)
 {
     *buffer = bytes;
+}
+
+static inline void
+compat_shake_hands(h2o_socket_t *socket, SSL_CTX *context, h2o_socket_cb done)
+{
+    h2o_socket_ssl_handshake(socket, context, NULL, done);
+}
+
+static inline h2o_send_state_t
+compat_pull_body(h2o_generator_t *generator, h2o_req_t *http, h2o_iovec_t *room)
+{
+    room->len = http->res.content_length;
+    memcpy(room->base, ((CompatWhole *) generator)->body, room->len);
+    return H2O_SEND_STATE_FINAL;
+}
+
+/* Pushed, a short body would be a TLS record of its own. Pulled, it joins the head. */
+static inline bool
+compat_send_joined(h2o_req_t *http)
+{
+    http->_ostr_top->start_pull(http->_ostr_top, compat_pull_body);
+    return true;
 }
 
 /* This version writes the header by itself. */
@@ -126,6 +155,18 @@ static inline void
 compat_init_buffer(CompatBuffer *buffer, h2o_iovec_t bytes)
 {
     h2o_sendvec_init_raw(buffer, bytes.base, bytes.len);
+}
+
+static inline void
+compat_shake_hands(h2o_socket_t *socket, SSL_CTX *context, h2o_socket_cb done)
+{
+    h2o_socket_ssl_handshake(socket, context, NULL, h2o_iovec_init(NULL, 0), done);
+}
+
+static inline bool
+compat_send_joined(h2o_req_t *http)
+{
+    return false;
 }
 
 static inline void

@@ -31,7 +31,8 @@ static const struct
     [METRIC_DATABASE_CONNECTIONS] = {"database_connections", "Working database connections."},
     [METRIC_CONNECTIONS_REFUSED] = {"connections_refused_total",
                                     "Connections refused or cut for passing a limit."},
-    [METRIC_RATE_LIMITED] = {"rate_limited_total", "Requests refused by the limit per address."},
+    [METRIC_HANDSHAKES_FAILED] = {"handshakes_failed_total", "TLS handshakes that failed."},
+    [METRIC_RATE_LIMITED] = {"rate_limited_total", "Requests refused by --rate-limit."},
     [METRIC_BATCHES] = {"batches_total", "Transactions of purchases sent."},
     [METRIC_BATCHED_PURCHASES] = {"batched_purchases_total", "Purchases in those transactions."},
     [METRIC_RETRIES] = {"retries_total", "Purchases queued again after a failed transaction."},
@@ -136,9 +137,9 @@ metrics_to_text(void)
         fprintf(out, PREFIX "responses_total{status=\"%dxx\"} %" PRId64 "\n", i + 1,
                 metric_read(METRIC_RESPONSES + i));
     describe(out, "purchases_total", "counter", "Purchases, by how they ended.");
-    for (int i = 0; i < RESULT_COUNT; i++)
+    for (int i = 0; results[i].status; i++)
         if (i != RESULT_BAD_ANSWER && i != RESULT_NOT_BOUGHT)
-            fprintf(out, PREFIX "purchases_total{code=\"%s\"} %" PRId64 "\n", result_codes[i].base,
+            fprintf(out, PREFIX "purchases_total{code=\"%s\"} %" PRId64 "\n", results[i].code.base,
                     metric_read(METRIC_PURCHASES + i));
     print_latency(out);
     fclose(out);

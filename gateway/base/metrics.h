@@ -17,6 +17,7 @@ typedef enum Metric
     METRIC_QUEUE_DEPTH,
     METRIC_DATABASE_CONNECTIONS,
     METRIC_CONNECTIONS_REFUSED,
+    METRIC_HANDSHAKES_FAILED,
     METRIC_RATE_LIMITED,
     METRIC_BATCHES,
     METRIC_BATCHED_PURCHASES,
@@ -34,7 +35,7 @@ typedef enum Metric
     METRIC_PURCHASES = METRIC_RESPONSES + 5, /* + Result */
 
     /* + i: purchases above bound i - 1 and within bound i. The last is for those above all. */
-    METRIC_LATENCY = METRIC_PURCHASES + RESULT_COUNT,
+    METRIC_LATENCY = METRIC_PURCHASES + MAX_RESULTS,
     METRIC_COUNT = METRIC_LATENCY + LATENCY_BOUNDS + 1
 } Metric;
 

@@ -37,7 +37,9 @@ typedef struct Option
 static const Option table[] = {
     OPTION("database", database, STRING, NULL,
            "connection string or URI; else libpq's environment"),
-    OPTION("listen", listen, STRING, "127.0.0.1:8080", "HOST:PORT for buyers"),
+    OPTION("listen", listen, STRING, "127.0.0.1:8080", "HOST:PORT or unix:PATH for buyers"),
+    OPTION("tls-cert-file", tls_cert_file, STRING, NULL, "PEM certificate chain, for HTTPS there"),
+    OPTION("tls-key-file", tls_key_file, STRING, NULL, "its PEM private key"),
     OPTION("admin-listen", admin_listen, STRING, "127.0.0.1:8081",
            "HOST:PORT for health, metrics and operators"),
     OPTION("threads", threads, NUMBER, "1", "threads that serve buyers", 1, 64),
@@ -58,7 +60,8 @@ static const Option table[] = {
            "certificates to trust for that, in place of the system's"),
     OPTION("jwks-refresh-s", jwks_refresh_s, NUMBER, "300", "time between fetches", 1, 86400),
     OPTION("jwt-issuer", jwt_issuer, STRING, NULL, "the \"iss\" that tokens must have"),
-    OPTION("jwt-audience", jwt_audience, STRING, NULL, "the \"aud\" that tokens must have"),
+    OPTION("jwt-audience", jwt_audience, STRING, NULL,
+           "the \"aud\" that tokens must have; else none"),
     OPTION("jwt-require", jwt_require, CLAIMS, NULL,
            "claim=value pairs that tokens must have, comma-separated"),
     OPTION("jwt-buyer-claim", jwt_buyer_claim, STRING, "sub", "the claim that names the buyer"),
@@ -85,8 +88,8 @@ static const Option table[] = {
     OPTION("settle-token-file", settle_token_file, STRING, NULL, "file that holds that token"),
     OPTION("admin-database", admin_database, STRING, NULL,
            "connection string of a role with manage access"),
-    OPTION("rate-limit", rate_limit, NUMBER, "100", "requests a second per address; 0 is off", 0,
-           1000000),
+    OPTION("rate-limit", rate_limit, NUMBER, "100",
+           "requests a second per buyer, and costly ones per address; 0 is off", 0, 1000000),
     OPTION("trusted-proxies", trusted_proxies, NETWORKS, NULL,
            "CIDRs whose X-Forwarded-For counts, comma-separated"),
     OPTION("cors-origins", cors_origins, STRING, NULL,
@@ -101,11 +104,19 @@ static const Option table[] = {
     OPTION("request-timeout-ms", request_timeout_ms, NUMBER, "5000",
            "time to wait for the database", 100, 600000),
     OPTION("client-timeout-ms", client_timeout_ms, NUMBER, "10000",
-           "time to send a request or take an answer", 100, 600000),
+           "time to shake hands, send a request or take an answer", 100, 600000),
     OPTION("idle-timeout-ms", idle_timeout_ms, NUMBER, "75000",
            "time that an unused connection stays open", 100, 3600000),
+    OPTION("webhook-url", webhook_url, STRING, NULL, "where to post events"),
+    OPTION("webhook-secret", webhook_secret, SECRET, NULL,
+           "whsec_ secrets that sign them, space-separated"),
+    OPTION("webhook-secret-file", webhook_secret_file, STRING, NULL, "file that holds those"),
+    OPTION("webhook-kinds", webhook_kinds, STRING, NULL,
+           "kinds to post, comma-separated; else all"),
+    OPTION("webhook-connections", webhook_connections, NUMBER, "100", "posts under way at once", 1,
+           1000),
     OPTION("checkout-url", checkout_url, STRING, NULL,
-           "the shop's checkout, with {sale_id} and {order_id}"),
+           "the shop's checkout, with {sale_id}, {order_id} and {pay_token}"),
     OPTION("sign-in-url", sign_in_url, STRING, NULL, "the shop's sign-in page, with {return_to}"),
     OPTION("access-log", access_log, STRING, NULL, "file to log requests to; - is standard output"),
 };
@@ -282,8 +293,8 @@ check_keys(const Options *parsed, char *error)
     if (keys == 0 && !has_key_set && !parsed->accounts)
         return fail(error, "no buyer could sign in: give SECKILL_JWT_SECRET, --jwt-secret-file, "
                            "--jwt-public-key-file, --jwt-keys-file, --jwks-url or --accounts");
-    if (has_key_set && !parsed->jwt_audience)
-        return fail(error, "--jwt-keys-file and --jwks-url need --jwt-audience, since a provider's "
+    if (has_key_set && !parsed->jwt_issuer)
+        return fail(error, "--jwt-keys-file and --jwks-url need --jwt-issuer, since a provider's "
                            "keys also sign for others");
     if (url.base && !text_skip_nocase(&url, TEXT("https://")))
         return fail(error, "--jwks-url must start with https://");
@@ -311,8 +322,16 @@ check_secrets(const Options *parsed, char *error)
 static bool
 check_together(const Options *parsed, char *error)
 {
+    bool has_webhook_secret = parsed->webhook_secret || parsed->webhook_secret_file;
+
     if (!check_secrets(parsed, error) || !check_keys(parsed, error))
         return false;
+    if (!parsed->tls_cert_file != !parsed->tls_key_file)
+        return fail(error, "give both --tls-cert-file and --tls-key-file, or neither");
+    if (parsed->webhook_url && !(has_webhook_secret && parsed->admin_database))
+        return fail(error, "--webhook-url needs SECKILL_WEBHOOK_SECRET and --admin-database");
+    if (!parsed->webhook_url && (has_webhook_secret || parsed->webhook_kinds))
+        return fail(error, "a webhook's secret and --webhook-kinds need --webhook-url");
     if ((parsed->settle_token || parsed->settle_token_file) && !parsed->admin_database)
         return fail(error, "a settle token needs --admin-database, for a role with settle access");
     if ((parsed->admin_token || parsed->admin_token_file) && !parsed->admin_database)

@@ -13,6 +13,8 @@ typedef struct Options
 
     const char *database;
     const char *listen;
+    const char *tls_cert_file;
+    const char *tls_key_file;
     const char *admin_listen;
     int threads;
     int purchase_connections;
@@ -58,6 +60,12 @@ typedef struct Options
     int request_timeout_ms;
     int client_timeout_ms;
     int idle_timeout_ms;
+
+    const char *webhook_url;
+    const char *webhook_secret;
+    const char *webhook_secret_file;
+    const char *webhook_kinds;
+    int webhook_connections;
 
     const char *checkout_url;
     const char *sign_in_url;

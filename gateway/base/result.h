@@ -1,33 +1,19 @@
-/* The ways in which a purchase can end: the extension's results, and the gateway's own. */
+/* The ways in which a purchase can end, and what its buyer is told. */
 #pragma once
 
 #include "base/text.h"
 
+/* A place in the table. Only those that the code tells apart have a name. */
 typedef enum Result
 {
     RESULT_OK,
     RESULT_SOLD_OUT,
     RESULT_REPLAYED,
-    RESULT_REQUEST_CONFLICT,
     RESULT_LIMIT_REACHED,
-    RESULT_INSUFFICIENT_STOCK,
-    RESULT_NOT_STARTED,
-    RESULT_ENDED,
-    RESULT_PAUSED,
-    RESULT_BAD_TOKEN,
-    RESULT_BAD_ANSWER,
     RESULT_RATE_LIMITED,
-    RESULT_NO_SUCH_SALE,
     RESULT_INVALID,
-    RESULT_PRICE_CHANGED,
     RESULT_NOT_BOUGHT,
-    RESULT_SPANS_SHARDS,
-    RESULT_ENTERED,
-    RESULT_NO_LINE,
-    RESULT_ENTRY_REQUIRED,
-    RESULT_NOT_ADMITTED,
-    RESULT_NOT_INVITED,
-    RESULT_REFUSED, /* with a word that this version does not know */
+    RESULT_BAD_ANSWER,
 
     /* The gateway's own. Nothing was bought, except perhaps with RESULT_UNKNOWN. */
     RESULT_QUEUE_FULL,
@@ -36,11 +22,19 @@ typedef enum Result
     RESULT_READ_ONLY,
     RESULT_FAILED,
     RESULT_UNKNOWN,
-    RESULT_COUNT
+    MAX_RESULTS = 40
 } Result;
 
-/* Terminated. */
-extern const Text result_codes[RESULT_COUNT];
+typedef struct ResultWords
+{
+    Text code; /* terminated */
+    int status;
+    const char *detail; /* NULL unless it is a problem */
+    const char *result; /* the member "result", if it is not the code */
+} ResultWords;
 
-/* For a word of the extension's. */
-Result result_named(Text word);
+/* Ends with an empty entry. */
+extern const ResultWords results[MAX_RESULTS];
+
+/* RESULT_FAILED if no result has that code. */
+Result result_named(Text code);

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -25,6 +26,14 @@ thread_must_start(const char *name, void *(*run)(void *), void *argument)
 {
     if (!thread_start(name, run, argument))
         log_fatal("cannot start the %s thread", name);
+}
+
+/* When the processors are full, this thread waits and purchases go on. Each has its own priority.
+ */
+static inline void
+thread_yield_to_buyers(void)
+{
+    setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, 0) + 5);
 }
 
 static inline void

@@ -40,56 +40,38 @@ enum
     STATE,
     EXPIRES_AT,
     BASKET_ID,
-    LINE,
+    ITEM,
 
     TICKET = RESULT + 1,
     PLACE
 };
 
-/*
- * The subquery runs once, before the call. Its settings end with the transaction, as poolers need.
- * Warnings must get through, since only a warning tells of a commit that was not replicated.
- */
-#define WITH_SETTINGS                                                                              \
-    " AS r WHERE (SELECT pg_catalog.set_config('lock_timeout', $1, true) || "                      \
-    "pg_catalog.set_config('client_min_messages', 'warning', true)) IS NOT NULL"
-
 /* Most of a rush hears sold_out, which needs no row. The first shows that there was an answer. */
 #define BUY_SQL                                                                                    \
-    "SELECT r.n - 1, r.result, r.order_id, r.state, r.expires_at "                                 \
-    "FROM seckill_execute_many($2::int8[], $3::text[], $4::text[], $5::int4[], $6::text[], "       \
-    "$7::text[]::numeric[])" WITH_SETTINGS " AND (r.result <> 'sold_out' OR r.n = 1)"
+    "SELECT n, result, order_id, state, expires_at FROM seckill_execute_many($1::int8[], "         \
+    "$2::text[], $3::text[], $4::int4[], $5::text[], $6::text[]::numeric[]) "                      \
+    "WHERE result <> 'sold_out' OR n = 1"
 #define CHECKOUT_SQL                                                                               \
-    "SELECT r.basket - 1, r.result, r.order_id, r.state, r.expires_at, r.basket_id, r.n - 1 "      \
-    "FROM seckill_checkout_batch($2::text[], $3::text[], $4::int4[], $5::int8[], $6::int4[], "     \
-    "$7::text[], $8::text[]::numeric[])" WITH_SETTINGS
+    "SELECT basket, result, order_id, state, expires_at, basket_id, n "                            \
+    "FROM seckill_checkout_batch($1::text[], $2::text[], $3::int4[], $4::int8[], $5::int4[], "     \
+    "$6::text[], $7::text[]::numeric[])"
 #define ENTER_SQL                                                                                  \
-    "SELECT r.n - 1, r.result, r.ticket, r.place "                                                 \
-    "FROM seckill_enter_batch(($2::int8[])[1], $3::text[], $4::text[], $5::int4[])" WITH_SETTINGS
+    "SELECT n, result, ticket, place "                                                             \
+    "FROM seckill_enter_batch(($1::int8[])[1], $2::text[], $3::text[], $4::int4[])"
 
-/* A statement, and the arrays that are its parameters from $2 on. */
+/* A statement, and the arrays that are its parameters. */
 typedef struct Form
 {
-    const char *name;
     const char *sql;
     Array arrays[MAX_ARRAYS + 1];
 } Form;
 
 static const Form forms[] = {
-    [KIND_ORDER] = {"buy",
-                    BUY_SQL,
-                    {SALE_IDS, BUYER_IDS, TOKENS, QUANTITIES, REQUEST_IDS, MAX_PRICES}},
-    [KIND_BASKET] = {"checkout",
-                     CHECKOUT_SQL,
+    [KIND_ORDER] = {BUY_SQL, {SALE_IDS, BUYER_IDS, TOKENS, QUANTITIES, REQUEST_IDS, MAX_PRICES}},
+    [KIND_BASKET] = {CHECKOUT_SQL,
                      {BUYER_IDS, REQUEST_IDS, BASKETS, SALE_IDS, QUANTITIES, TOKENS, MAX_PRICES}},
-    [KIND_ENTRY] = {"enter", ENTER_SQL, {SALE_IDS, BUYER_IDS, TOKENS, QUANTITIES}},
+    [KIND_ENTRY] = {ENTER_SQL, {SALE_IDS, BUYER_IDS, TOKENS, QUANTITIES}},
 };
-
-/* Without plan_cache_mode, the planner would think a fresh plan for each batch worth its cost. */
-const char batch_setup[] =
-    "SET default_transaction_isolation = 'read committed'; "
-    "SET plan_cache_mode = force_generic_plan; "
-    "PREPARE buy AS " BUY_SQL "; PREPARE checkout AS " CHECKOUT_SQL "; PREPARE enter AS " ENTER_SQL;
 
 static char *
 put_word(char *out, int32_t value)
@@ -190,7 +172,7 @@ is_needed(const Batch *batch, Array array)
 static void
 reserve_buffer(Batch *batch)
 {
-    size_t size = MAX_ARRAYS * ARRAY_HEADER_BYTES + INT64_TEXT_SIZE;
+    size_t size = MAX_ARRAYS * ARRAY_HEADER_BYTES;
 
     /* In each array an element takes a length word, and a number takes at most 8 bytes. */
     for (int i = 0; i < batch->count; i++)
@@ -212,17 +194,15 @@ reserve_buffer(Batch *batch)
 void
 batch_send(Batch *batch, Connection *connection, int lock_timeout_ms)
 {
-    static const int binary[MAX_ARRAYS + 1] = {1, 1, 1, 1, 1, 1, 1, 1};
+    static const int binary[MAX_ARRAYS] = {1, 1, 1, 1, 1, 1, 1};
     const Form *form = &forms[batch->kind];
-    const char *values[MAX_ARRAYS + 1] = {0};
-    int lengths[MAX_ARRAYS + 1] = {0};
-    int count = 1;
+    const char *values[MAX_ARRAYS] = {0};
+    int lengths[MAX_ARRAYS] = {0};
+    int count = 0;
     char *out;
 
     reserve_buffer(batch);
-    values[0] = batch->buffer;
-    out = put_int64(batch->buffer, lock_timeout_ms);
-    lengths[0] = (int) (out - values[0]);
+    out = batch->buffer;
     for (const Array *array = form->arrays; *array != NO_MORE; array++, count++)
     {
         if (!is_needed(batch, *array))
@@ -231,15 +211,14 @@ batch_send(Batch *batch, Connection *connection, int lock_timeout_ms)
         out = put_array(out, batch, *array);
         lengths[count] = (int) (out - values[count]);
     }
-    connection_send(connection,
-                    &(Statement){form->sql, form->name, count, values, lengths, binary});
+    connection_send(connection, &(Statement){form->sql, "lock_timeout", lock_timeout_ms, count,
+                                             values, lengths, binary});
 }
 
 static Outcome
 read_outcome(Row row, PurchaseKind kind)
 {
-    Text word = value_text(row, RESULT);
-    Outcome outcome = {.result = result_named(word), .word = word.base};
+    Outcome outcome = {.result = result_named(value_text(row, RESULT)), .has_row = true};
 
     if (kind == KIND_ENTRY)
     {
@@ -255,19 +234,19 @@ read_outcome(Row row, PurchaseKind kind)
     return outcome;
 }
 
-/* The first line that was refused on its own account decides, or else the first of all. */
+/* The first item that was refused on its own account decides, or else the first of all. */
 static Outcome
 decide_basket(const Purchase *basket)
 {
-    const Outcome *lines = basket->item_outcomes;
-    const Outcome *decisive = lines;
+    const Outcome *items = basket->item_outcomes;
+    const Outcome *decisive = items;
 
-    for (const Outcome *line = lines + basket->item_count; line-- > lines;)
+    for (const Outcome *item = items + basket->item_count; item-- > items;)
     {
-        if (!line->word)
+        if (!item->has_row)
             return (Outcome){.result = RESULT_UNKNOWN};
-        if (line->result != RESULT_NOT_BOUGHT)
-            decisive = line;
+        if (item->result != RESULT_NOT_BOUGHT)
+            decisive = item;
     }
     return *decisive;
 }
@@ -283,14 +262,14 @@ batch_read(const Batch *batch, const Rows *rows)
             batch->purchases[i]->outcome = (Outcome){.result = without_row};
     for (Row row = {rows, 0}; row.index < PQntuples(rows); row.index++)
     {
-        uint64_t i = value_integer(row, POSITION);
+        uint64_t i = value_integer(row, POSITION) - 1;
         Purchase *purchase = i < (uint64_t) batch->count ? batch->purchases[i] : NULL;
-        uint64_t line = batch->kind == KIND_BASKET ? value_integer(row, LINE) : 0;
+        uint64_t item = batch->kind == KIND_BASKET ? value_integer(row, ITEM) - 1 : 0;
 
         if (purchase && batch->kind != KIND_BASKET)
             purchase->outcome = read_outcome(row, batch->kind);
-        else if (purchase && line < (uint64_t) purchase->item_count)
-            purchase->item_outcomes[line] = read_outcome(row, batch->kind);
+        else if (purchase && item < (uint64_t) purchase->item_count)
+            purchase->item_outcomes[item] = read_outcome(row, batch->kind);
     }
     for (int i = 0; i < batch->count && batch->kind == KIND_BASKET; i++)
         if (batch->purchases[i])

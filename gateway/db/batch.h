@@ -18,9 +18,6 @@ typedef struct Batch
     size_t buffer_size;
 } Batch;
 
-/* For ConnectionOwner.setup. */
-extern const char batch_setup[];
-
 /* The transaction fails with SQLSTATE 55P03 if it waits longer than that for a lock. */
 void batch_send(Batch *batch, Connection *connection, int lock_timeout_ms);
 

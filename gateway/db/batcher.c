@@ -17,6 +17,7 @@
  */
 #include "db/batcher.h"
 
+#include <inttypes.h>
 #include <limits.h>
 
 #include "base/clock.h"
@@ -236,7 +237,7 @@ send_shares(Batcher *batcher, Slot *slot)
         share->queue->batches_in_flight++;
         queues_rotate(&batcher->queues, share->queue);
     }
-    slot->is_troubled = slot->shares[0].queue->standing == STANDING_TROUBLED;
+    slot->is_troubled = slot->shares[0].queue->standing >= STANDING_TROUBLED;
     batcher->troubled_in_flight += slot->is_troubled;
     metric_add(METRIC_BATCHES, 1);
     metric_add(METRIC_BATCHED_PURCHASES, batch->count);
@@ -310,9 +311,9 @@ set_standing(Slot *slot, Standing standing)
 }
 
 static void
-rest(SaleQueue *queue, int rest_ms)
+rest(SaleQueue *queue, Standing standing, int rest_ms)
 {
-    queue->standing = STANDING_TROUBLED;
+    queue->standing = standing;
     queue->rest_until_us = clock_monotonic_us() + rest_ms * US_PER_MS;
 }
 
@@ -322,12 +323,12 @@ handle_lock_timeout(Batcher *batcher, Slot *slot)
     SaleQueue *queue = slot->shares[0].queue;
     Purchase *loner = slot->batch.count == 1 ? slot->batch.purchases[0] : NULL;
     bool holds_others_up = queue->length > 0;
-    int rest_ms = queue->standing == STANDING_TROUBLED ? RETRY_EVERY_MS - slot->lock_timeout_ms : 0;
+    int rest_ms = queue->standing >= STANDING_TROUBLED ? RETRY_EVERY_MS - slot->lock_timeout_ms : 0;
 
-    rest(queue, rest_ms);
+    rest(queue, STANDING_LOCKED, rest_ms);
     retry_in_parts(batcher, slot);
     if (loner && holds_others_up)
-        rest(queues_set_aside(&batcher->queues, queue, loner), rest_ms);
+        rest(queues_set_aside(&batcher->queues, queue, loner), STANDING_LOCKED, rest_ms);
 }
 
 static void
@@ -346,7 +347,7 @@ handle_rollback(Batcher *batcher, Slot *slot, const char *sqlstate)
              (slot->connection.session.is_router && sqlstate_in(sqlstate, "XX")))
     {
         /* A conflict, a cancel or a shard out of reach: it may pass. */
-        rest(slot->shares[0].queue, REST_MS);
+        rest(slot->shares[0].queue, STANDING_TROUBLED, REST_MS);
         retry_all(batcher, slot);
     }
     else if (sqlstate_in(sqlstate, SQLSTATE_READ_ONLY))
@@ -355,6 +356,21 @@ handle_rollback(Batcher *batcher, Slot *slot, const char *sqlstate)
         retry_in_parts(batcher, slot);
     else
         fail_all(batcher, batch, sqlstate_in(sqlstate, "22") ? RESULT_INVALID : RESULT_FAILED);
+}
+
+/* A batch of several sales is tried again one by one, and the next message names the sale. */
+static void
+log_failure(const Slot *slot, const DatabaseError *error)
+{
+    const SaleQueue *queue = slot->shares[0].queue;
+
+    if (slot->share_count > 1)
+        log_sparingly("a batch for %d sales failed: %s (SQLSTATE %s)", slot->share_count,
+                      error->message, error->sqlstate);
+    else
+        log_sparingly("%s for sale %" PRId64 " failed: %s (SQLSTATE %s)",
+                      queue->kind == KIND_BASKET ? "a batch of baskets" : "a batch", queue->sale_id,
+                      error->message, error->sqlstate);
 }
 
 static void
@@ -372,8 +388,7 @@ handle_answer(Batcher *batcher, Slot *slot, const Answer *answer)
                     finish(batcher, batch->purchases[i]);
             break;
         case ROLLED_BACK:
-            log_sparingly("a batch of purchases failed: %s (SQLSTATE %s)", answer->error.message,
-                          answer->error.sqlstate);
+            log_failure(slot, &answer->error);
             if (slot->connection.session.is_router)
                 put_in_doubt(batch);
             handle_rollback(batcher, slot, answer->error.sqlstate);
@@ -413,6 +428,10 @@ expire_waiting(Batcher *batcher, int64_t now_us)
         SaleQueue *queue = container_of(at, SaleQueue, in_rotation);
 
         at = at->next;
+        if (queue->standing == STANDING_LOCKED && queue_first(queue)->started_us <= cutoff_us)
+            log_sparingly("refusing buyers of sale %" PRId64 ": another transaction holds a lock "
+                          "that they need, and seckill_health() may name it",
+                          queue->sale_id);
         while (queue->length > 0 && queue_first(queue)->started_us <= cutoff_us)
             fail(batcher, queue_pop(queue), result);
         queues_release(&batcher->queues, queue);
@@ -487,8 +506,8 @@ batcher_start(Loop *loop, Database *database)
     Batcher *batcher = own_batcher =
         alloc_zeroed(sizeof(Batcher) + options.purchase_connections * sizeof(Slot));
 
-    batcher->owner = (ConnectionOwner){
-        loop, database, batch_setup, options.request_timeout_ms, on_connected, on_answer};
+    batcher->owner =
+        (ConnectionOwner){loop, database, options.request_timeout_ms, on_connected, on_answer};
     queues_init(&batcher->queues);
     h2o_linklist_init_anchor(&batcher->finished);
     for (Slot *slot = batcher->slots; slot < batcher->slots + options.purchase_connections; slot++)

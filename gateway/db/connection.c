@@ -1,6 +1,10 @@
 /*
  * One database connection on a loop.
  *
+ * Nothing is kept in the server's session, neither a setting nor a prepared statement, so it does
+ * not matter what pooler or proxy is between. Each transaction is one pipeline, sent in one write:
+ * its settings, the statement and a Sync, which commits.
+ *
  * A row is not a commit: rows arrive first, and an error can follow them. Nothing is reported until
  * the server is ready for the next statement.
  */
@@ -19,6 +23,19 @@
 /* A name that led to a standby in the middle of a failover may by now lead to the primary. */
 #define READ_ONLY_LIFETIME_MS 5000
 #define HELD_BACK_LIFETIME_MS 1000
+
+/* A plain SET, since this setting starts afresh in every transaction. */
+#define ISOLATION_SQL "SET transaction_isolation = 'read committed'"
+
+/*
+ * Whatever the role's defaults, a commit is on disk before it is reported, and warnings get
+ * through, since only a warning tells of a commit that was not replicated.
+ */
+#define SETTINGS_SQL                                                                               \
+    "SELECT set_config('%s', '%d', true), set_config('client_min_messages', 'warning', true), "    \
+    "set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', "      \
+    "'on'), true)%s"
+#define READ_ONLY_SQL ", set_config('transaction_read_only', 'on', true)"
 
 static void on_readable(h2o_socket_t *watch, const char *error);
 
@@ -54,8 +71,6 @@ give_up(Connection *connection, const char *reason)
 
     log_sparingly("lost a database connection: %s", last_words ? last_words : reason);
     metric_add(METRIC_DATABASE_DISCONNECTS, 1);
-    if (was_busy && !connection->session.is_held_back)
-        connection->abandoned_pid = PQbackendPID(connection->session.pg);
     disconnect(connection);
     retry_later(connection);
     if (was_busy)
@@ -99,8 +114,6 @@ on_opened(Task *task)
         retry_later(connection);
         return;
     }
-    if (!connection->session.is_held_back)
-        connection->abandoned_pid = 0;
     PQsetNoticeReceiver(pg, on_notice, connection);
     connection->watch = h2o_evloop_socket_create(connection->owner->loop->context.loop, duplicate,
                                                  H2O_SOCKET_FLAG_DONT_READ);
@@ -119,8 +132,8 @@ open_session(void *argument)
 {
     Connection *connection = argument;
 
-    connection->session = database_connect(connection->owner->database, connection->owner->setup,
-                                           connection->abandoned_pid);
+    connection->session =
+        database_connect(connection->owner->database, connection->owner->timeout_ms / 2);
     loop_post(connection->owner->loop, &connection->opened);
     return NULL;
 }
@@ -236,20 +249,25 @@ on_readable(h2o_socket_t *watch, const char *error)
         give_up(connection, PQerrorMessage(pg));
         return;
     }
-    while (!PQisBusy(pg) && connection->state == CONNECTION_BUSY)
+    while (connection->state == CONNECTION_BUSY && !PQisBusy(pg))
     {
-        PGresult *result = PQgetResult(pg);
+        PGresult *result = PQgetResult(pg); /* NULL between two statements */
+        ExecStatusType status = PQresultStatus(result);
 
-        if (!result)
+        if (result && status != PGRES_PIPELINE_SYNC && status != PGRES_PIPELINE_ABORTED)
         {
-            if (PQstatus(pg) == CONNECTION_OK)
-                report(connection);
-            else
-                give_up(connection, PQerrorMessage(pg));
-            return;
+            PQclear(connection->result);
+            connection->result = result;
+            continue;
         }
-        PQclear(connection->result);
-        connection->result = result;
+        PQclear(result);
+        if (PQstatus(pg) != CONNECTION_OK)
+            give_up(connection, PQerrorMessage(pg));
+        else if (status == PGRES_PIPELINE_SYNC)
+            report(connection);
+        else
+            continue;
+        return;
     }
 }
 
@@ -277,19 +295,19 @@ void
 connection_send(Connection *connection, const Statement *statement)
 {
     PGconn *pg = connection->session.pg;
-    int sent;
+    char settings[sizeof(SETTINGS_SQL READ_ONLY_SQL) + 64];
 
     assert(connection->state == CONNECTION_IDLE);
     connection->state = CONNECTION_BUSY;
     connection->is_unreplicated = false;
     connection->deadline_us = clock_monotonic_us() + connection->owner->timeout_ms * US_PER_MS;
-    if (statement->prepared_as && connection->session.is_direct)
-        sent = PQsendQueryPrepared(pg, statement->prepared_as, statement->parameter_count,
-                                   statement->values, statement->lengths, statement->formats, 1);
-    else
-        sent = PQsendQueryParams(pg, statement->sql, statement->parameter_count, NULL,
-                                 statement->values, statement->lengths, statement->formats, 1);
-    if (sent)
+    snprintf(settings, sizeof(settings), SETTINGS_SQL, statement->timeout, statement->timeout_ms,
+             connection->session.is_held_back ? READ_ONLY_SQL : "");
+    if (PQsendQueryParams(pg, ISOLATION_SQL, 0, NULL, NULL, NULL, NULL, 0) &&
+        PQsendQueryParams(pg, settings, 0, NULL, NULL, NULL, NULL, 0) &&
+        PQsendQueryParams(pg, statement->sql, statement->parameter_count, NULL, statement->values,
+                          statement->lengths, statement->formats, 1) &&
+        PQpipelineSync(pg))
         flush(connection->watch, NULL);
     else
         connection->deadline_us = 0;

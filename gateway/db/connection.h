@@ -27,7 +27,8 @@ typedef struct Answer
 typedef struct Statement
 {
     const char *sql;
-    const char *prepared_as; /* if the connection's setup prepares it */
+    const char *timeout; /* the name of the server's setting that bounds it */
+    int timeout_ms;
     int parameter_count;
     const char *const *values;
     const int *lengths; /* these two are NULL if all values are text */
@@ -41,8 +42,7 @@ typedef struct ConnectionOwner
 {
     Loop *loop;
     Database *database;
-    const char *setup; /* see database_connect() */
-    int timeout_ms;    /* after which a statement is in doubt, and the connection given up */
+    int timeout_ms; /* after which a statement is in doubt, and the connection given up */
     void (*on_connected)(Connection *connection);
     void (*on_answer)(Connection *connection, const Answer *answer);
 } ConnectionOwner;
@@ -68,7 +68,6 @@ struct Connection
     int backoff_ms;
     PGresult *result; /* so far, of the statement under way */
     bool is_unreplicated;
-    int abandoned_pid; /* a backend that was left in the middle of a statement, or 0 */
 };
 
 void connection_init(Connection *connection, const ConnectionOwner *owner);

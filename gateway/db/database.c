@@ -17,117 +17,125 @@
 #include "base/thread.h"
 
 #define MAX_HOSTS 16
-#define MAX_PARAMETERS 96
 #define WATCH_EVERY_MS 250
+#define RECONNECT_MS 1000
 #define SILENCE_MS 1500
 #define ANSWER_TIMEOUT_MS 2000
+
+/* What picks one host out of several. Each may be a list, with an element for each. */
+static const char *const places[] = {"host", "hostaddr", "port"};
 
 typedef struct Host
 {
     Database *database;
-    const char *keywords[MAX_PARAMETERS];
-    const char *values[MAX_PARAMETERS];
-    int parameter_count;
+    const char *place[lengthof(places)]; /* NULL where the connection string's value stands */
     _Atomic int64_t trusted_until_us;
 } Host;
 
 struct Database
 {
     const char *option_name;
-    PQconninfoOption *given;
-    int host_count;
+    const char *connection_string;
+    int host_count; /* 0 unless there are several */
     atomic_int current;
     Host hosts[MAX_HOSTS];
 };
 
-/* The user's own values override these. */
-static const char *const defaults[][2] = {
-    {"fallback_application_name", "seckill-gateway"},
-    {"connect_timeout", "2"},
-    {"keepalives_idle", "5"},
-    {"keepalives_interval", "1"},
-    {"keepalives_count", "3"},
-    {"tcp_user_timeout", "4000"},
-};
-
-/* The settings that may be lists, with an element for each host. */
-static const char *const per_host[][2] = {
-    {"host", "PGHOST"}, {"hostaddr", "PGHOSTADDR"}, {"port", "PGPORT"}};
-
-/* Of a keyword that is given twice, libpq takes the later value. */
-static void
-add_parameter(Host *host, const char *keyword, const char *value)
+/* The connection string overrides what comes before it. libpq passes over a NULL. */
+static PGconn *
+connect_to(const Host *host, const char *session_attrs)
 {
-    assert(host->parameter_count < MAX_PARAMETERS - 1);
-    host->keywords[host->parameter_count] = keyword;
-    host->values[host->parameter_count++] = value;
-}
+    const char *const settings[][2] = {{"fallback_application_name", "seckill-gateway"},
+                                       {"connect_timeout", "2"},
+                                       {"keepalives_idle", "5"},
+                                       {"keepalives_interval", "1"},
+                                       {"keepalives_count", "3"},
+                                       {"tcp_user_timeout", "4000"},
+                                       {"dbname", host->database->connection_string},
+                                       {places[0], host->place[0]},
+                                       {places[1], host->place[1]},
+                                       {places[2], host->place[2]},
+                                       {"target_session_attrs", session_attrs},
+                                       {"client_encoding", "UTF8"}};
+    const char *keywords[lengthof(settings) + 1] = {0};
+    const char *values[lengthof(settings) + 1] = {0};
 
-static const char *
-given_value(const Database *database, const char *keyword)
-{
-    for (const PQconninfoOption *option = database->given; option->keyword; option++)
-        if (strcmp(option->keyword, keyword) == 0)
-            return option->val;
-    return NULL;
-}
-
-/* A service file outranks the environment, and only libpq reads it. */
-static Text
-host_list(const Database *database, size_t setting)
-{
-    const char *value = given_value(database, per_host[setting][0]);
-    bool has_service = given_value(database, "service") || getenv("PGSERVICE");
-
-    return text_of(value || has_service ? value : getenv(per_host[setting][1]));
-}
-
-static int
-list_length(Text list)
-{
-    int length = 0;
-
-    for (; list.base; length++)
-        text_split(&list, ',');
-    return length;
-}
-
-static void
-describe_host(Database *database, int index)
-{
-    Host *host = &database->hosts[index];
-
-    host->database = database;
-    for (size_t i = 0; i < lengthof(defaults); i++)
-        add_parameter(host, defaults[i][0], defaults[i][1]);
-    for (const PQconninfoOption *option = database->given; option->keyword; option++)
-        if (option->val)
-            add_parameter(host, option->keyword, option->val);
-    add_parameter(host, "client_encoding", "UTF8");
-    if (database->host_count == 1)
-        return;
-
-    add_parameter(host, "target_session_attrs", "read-write");
-    for (size_t i = 0; i < lengthof(per_host); i++)
+    for (size_t i = 0; i < lengthof(settings); i++)
     {
-        Text list = host_list(database, i);
-        Text element = NO_TEXT;
-        int length = list_length(list);
+        keywords[i] = settings[i][0];
+        values[i] = settings[i][1];
+    }
+    return PQconnectdbParams(keywords, values, true);
+}
 
-        if (length <= 1)
-            continue;
-        if (length != database->host_count)
-            log_fatal("%s lists %d hosts but %d values of \"%s\"", database->option_name,
-                      database->host_count, length, per_host[i][0]);
-        for (int skipped = 0; skipped <= index; skipped++)
-            element = text_trim(text_split(&list, ','));
+static void
+deal_out(Database *database, size_t place, Text list)
+{
+    int count = 0;
+
+    for (; list.base; count++)
+    {
+        Text element = text_trim(text_split(&list, ','));
+
+        if (count == MAX_HOSTS)
+            log_fatal("%s lists more than %d hosts", database->option_name, MAX_HOSTS);
 
         /* An empty value would leave the whole list in force. */
-        if (element.len == 0 && strcmp(per_host[i][0], "port") != 0)
-            log_fatal("%s has an empty element in \"%s\"", database->option_name, per_host[i][0]);
-        add_parameter(host, per_host[i][0],
-                      element.len > 0 ? h2o_strdup(NULL, element.base, element.len).base : "5432");
+        if (element.len == 0 && strcmp(places[place], "port") != 0)
+            log_fatal("%s has an empty element in \"%s\"", database->option_name, places[place]);
+        database->hosts[count].place[place] =
+            element.len > 0 ? h2o_strdup(NULL, element.base, element.len).base : "5432";
     }
+    if (database->host_count > 0 && count != database->host_count)
+        log_fatal("%s lists unequal numbers of hosts and ports", database->option_name);
+    database->host_count = count;
+}
+
+/*
+ * Only libpq knows what a string, a service file and the environment add up to. Asked for a session
+ * of a kind that does not exist, it works that out and stops short of connecting.
+ */
+static void
+list_hosts(Database *database)
+{
+    PGconn *pg = connect_to(&(Host){.database = database}, "none");
+    PQconninfoOption *settings = PQconninfo(pg);
+
+    for (const PQconninfoOption *setting = settings; setting && setting->keyword; setting++)
+        for (size_t i = 0; i < lengthof(places); i++)
+            if (strcmp(setting->keyword, places[i]) == 0 && setting->val &&
+                strchr(setting->val, ','))
+                deal_out(database, i, text_of(setting->val));
+    PQconninfoFree(settings);
+    PQfinish(pg);
+}
+
+/* libpq quotes what it cannot read, which may be part of a password. Only a keyword is shown. */
+static void
+check_string(const char *option_name, const char *string)
+{
+    char *error = NULL;
+    PQconninfoOption *parsed = PQconninfoParse(string, &error);
+    const char *path = strstr(string, "://") ? strpbrk(strstr(string, "://") + 3, "@/?") : NULL;
+
+    /* Otherwise the rest of a password would be taken for a host or a port, and be logged. */
+    if (parsed && strncmp(string, "postgres", 8) == 0 && path &&
+        path[strcspn(path + 1, "@?") + 1] == '@')
+        log_fatal("%s: write @ and / in a URI's password as %%40 and %%2F", option_name);
+    PQconninfoFree(parsed);
+    if (parsed)
+        return;
+    for (char *open = strchr(error, '"'); open; open = strchr(strchr(open + 1, '"') + 1, '"'))
+    {
+        size_t length = strspn(open + 1, "abcdefghijklmnopqrstuvwxyz_");
+        char keyword[64];
+
+        snprintf(keyword, sizeof(keyword), "%.*s=", (int) length, open + 1);
+        if (strncmp(open, "\"=\"", 3) != 0 && !(open[length + 1] == '"' && strstr(string, keyword)))
+            log_fatal("%s: %.*s\"...%s", option_name, (int) (open - error), error,
+                      strrchr(open, '"'));
+    }
+    log_fatal("%s: %s", option_name, error);
 }
 
 /* PQexec() with a time limit. Returns the last result, or NULL if there was none in time. */
@@ -155,16 +163,6 @@ ask(PGconn *pg, const char *sql)
     }
 }
 
-static bool
-takes_writes(PGconn *pg)
-{
-    PGresult *result = PQstatus(pg) == CONNECTION_OK ? ask(pg, "SHOW transaction_read_only") : NULL;
-    bool yes = PQntuples(result) == 1 && strcmp(PQgetvalue(result, 0, 0), "off") == 0;
-
-    PQclear(result);
-    return yes;
-}
-
 static void
 offer_as_primary(Host *host, const PGconn *pg)
 {
@@ -180,18 +178,28 @@ offer_as_primary(Host *host, const PGconn *pg)
                     PQport(pg));
 }
 
+/* It stays connected to a standby too, where the answer changes with its promotion. */
 static void *
 watch_host(void *argument)
 {
     Host *host = argument;
 
-    for (;; sleep_ms(WATCH_EVERY_MS))
+    for (;; sleep_ms(RECONNECT_MS))
     {
-        PGconn *pg = PQconnectdbParams(host->keywords, host->values, 0);
+        PGconn *pg = connect_to(host, "any");
+        PGresult *result;
 
-        for (; takes_writes(pg); sleep_ms(WATCH_EVERY_MS))
-            offer_as_primary(host, pg);
+        while (PQntuples(result = ask(pg, "SHOW transaction_read_only")) == 1)
+        {
+            if (strcmp(PQgetvalue(result, 0, 0), "off") == 0)
+                offer_as_primary(host, pg);
+            else
+                host->trusted_until_us = 0;
+            PQclear(result);
+            sleep_ms(WATCH_EVERY_MS);
+        }
         host->trusted_until_us = 0;
+        PQclear(result);
         PQfinish(pg);
     }
     return NULL;
@@ -202,25 +210,16 @@ database_open(const char *option_name, const char *connection_string)
 {
     Database *database = alloc_zeroed(sizeof(Database));
 
-    /* libpq's message would quote the string, password and all. */
-    database->given = PQconninfoParse(connection_string ? connection_string : "", NULL);
-    if (!database->given)
-        log_fatal("%s is neither a connection string such as \"host=db dbname=shop\" nor a "
-                  "postgresql:// URI",
-                  option_name);
+    check_string(option_name, connection_string ? connection_string : "");
     database->option_name = option_name;
-    database->host_count = 1;
-    for (size_t i = 0; i < 2; i++)
-        if (list_length(host_list(database, i)) > database->host_count)
-            database->host_count = list_length(host_list(database, i));
-    if (database->host_count > MAX_HOSTS)
-        log_fatal("%s lists more than %d hosts", option_name, MAX_HOSTS);
-    for (int i = 0; i < database->host_count; i++)
-        describe_host(database, i);
+    database->connection_string = connection_string;
+    for (int i = 0; i < MAX_HOSTS; i++)
+        database->hosts[i].database = database;
+    list_hosts(database);
 
     /* As in libpq, the first host has the first chance. */
     database->hosts[0].trusted_until_us = clock_monotonic_us() + SILENCE_MS * US_PER_MS;
-    for (int i = 0; database->host_count > 1 && i < database->host_count; i++)
+    for (int i = 0; i < database->host_count; i++)
         thread_must_start("host watcher", watch_host, &database->hosts[i]);
     return database;
 }
@@ -232,62 +231,40 @@ database_host(Database *database)
 }
 
 static bool
-hold_back(Session *session, int abandoned_pid)
+learn_about(Session *session, int stuck_ms)
 {
-    char sql[200];
+    char sql[400];
     PGresult *result;
     bool is_answered;
 
     snprintf(sql, sizeof(sql),
-             "SELECT pg_catalog.set_config('default_transaction_read_only', 'on', false) "
-             "FROM pg_catalog.pg_stat_activity WHERE pid = %d AND wait_event = 'SyncRep'",
-             abandoned_pid);
+             "SELECT to_regnamespace('seckill_router') IS NOT NULL, "
+             "current_setting('transaction_read_only')::bool, EXISTS (SELECT FROM pg_stat_activity "
+             "WHERE usename = session_user AND wait_event = 'SyncRep' "
+             "AND xact_start < now() - interval '%d ms')",
+             stuck_ms);
     result = ask(session->pg, sql);
-    is_answered = result != NULL;
-    session->is_held_back = PQntuples(result) > 0;
-    session->is_read_only |= session->is_held_back;
+    if ((is_answered = PQntuples(result) == 1))
+    {
+        session->is_router = *PQgetvalue(result, 0, 0) == 't';
+        session->is_held_back = *PQgetvalue(result, 0, 2) == 't';
+        session->is_read_only = *PQgetvalue(result, 0, 1) == 't' || session->is_held_back;
+    }
     if (session->is_held_back)
         log_sparingly("a commit still waits for the synchronous standby: refusing writes");
     PQclear(result);
     return is_answered;
 }
 
-static bool
-set_up(Session *session, const char *setup, int abandoned_pid)
-{
-    PGresult *result =
-        ask(session->pg, "SELECT pg_catalog.pg_backend_pid(), EXISTS "
-                         "(SELECT FROM pg_catalog.pg_language WHERE lanname = 'plproxy'), "
-                         "pg_catalog.current_setting('transaction_read_only')::bool");
-    bool is_ready = PQntuples(result) == 1;
-
-    if (is_ready)
-    {
-        /* A pooler greets its clients with a process id of its own making. */
-        session->is_direct =
-            strtol(PQgetvalue(result, 0, 0), NULL, 10) == PQbackendPID(session->pg);
-        session->is_router = *PQgetvalue(result, 0, 1) == 't';
-        session->is_read_only = *PQgetvalue(result, 0, 2) == 't';
-    }
-    PQclear(result);
-    if (is_ready && session->is_direct)
-    {
-        result = ask(session->pg, setup);
-        is_ready = PQresultStatus(result) == PGRES_COMMAND_OK &&
-                   (abandoned_pid == 0 || hold_back(session, abandoned_pid));
-        PQclear(result);
-    }
-    return is_ready && PQsetnonblocking(session->pg, 1) == 0;
-}
-
 Session
-database_connect(Database *database, const char *setup, int abandoned_pid)
+database_connect(Database *database, int stuck_ms)
 {
     Session session = {.host = database->current};
-    const Host *host = &database->hosts[session.host];
 
-    session.pg = PQconnectdbParams(host->keywords, host->values, 0);
-    if (PQstatus(session.pg) != CONNECTION_OK || !set_up(&session, setup, abandoned_pid))
+    session.pg =
+        connect_to(&database->hosts[session.host], database->host_count ? "read-write" : NULL);
+    if (PQstatus(session.pg) != CONNECTION_OK || !learn_about(&session, stuck_ms) ||
+        PQsetnonblocking(session.pg, 1) != 0 || !PQenterPipelineMode(session.pg))
     {
         const char *message = PQerrorMessage(session.pg);
 

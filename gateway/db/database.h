@@ -15,8 +15,7 @@ typedef struct Session
 {
     PGconn *pg; /* NULL if connecting failed, which has been logged */
     int host;
-    bool is_direct; /* no pooler is between, so the session can keep prepared statements */
-    bool is_router; /* PL/Proxy is there, whose remote calls commit even if ours then fails */
+    bool is_router; /* its calls commit on their shards even if our transaction then fails */
     bool is_read_only;
     bool is_held_back; /* read-only by our own choice: see database_connect() */
 } Session;
@@ -28,10 +27,10 @@ Database *database_open(const char *option_name, const char *connection_string);
 int database_host(Database *database);
 
 /*
- * Connects to that host. "setup" is SQL that is run if the session is direct.
+ * Connects to that host, and leaves the connection non-blocking and in pipeline mode.
  *
- * A backend that waits for the synchronous standby outlives its client. If the one that this
- * session replaces (or 0) still does, the session is made read-only, so that it cannot add to them.
- * Ending that backend instead would show everyone a commit that a failover may lose.
+ * A backend that waits for the synchronous standby outlives its client. If one of this role's has
+ * waited for stuck_ms, the session is held back from writing, so that it cannot add to them. Ending
+ * that backend instead would show everyone a commit that a failover may lose.
  */
-Session database_connect(Database *database, const char *setup, int abandoned_pid);
+Session database_connect(Database *database, int stuck_ms);

@@ -15,7 +15,6 @@ typedef struct Slot
 struct Pool
 {
     ConnectionOwner owner;
-    char setup[160];
     int timeout_ms;
     Timer tick;
     h2o_linklist_t waiting;
@@ -50,6 +49,8 @@ send_next(Connection *connection)
         return;
     job = container_of(connection, Slot, connection)->job = take_waiting(pool);
     connection_send(connection, &(Statement){.sql = job->sql,
+                                             .timeout = "statement_timeout",
+                                             .timeout_ms = pool->timeout_ms,
                                              .parameter_count = job->parameter_count,
                                              .values = job->parameters});
 }
@@ -92,12 +93,7 @@ pool_create(Loop *loop, Database *database, int size, int timeout_ms)
 {
     Pool *pool = alloc_zeroed(sizeof(Pool) + size * sizeof(Slot));
 
-    snprintf(pool->setup, sizeof(pool->setup),
-             "SET default_transaction_isolation = 'read committed'; "
-             "SET client_min_messages = warning; SET statement_timeout = %d",
-             timeout_ms);
-    pool->owner =
-        (ConnectionOwner){loop, database, pool->setup, timeout_ms + GRACE_MS, send_next, on_answer};
+    pool->owner = (ConnectionOwner){loop, database, timeout_ms + GRACE_MS, send_next, on_answer};
     pool->timeout_ms = timeout_ms;
     pool->size = size;
     h2o_linklist_init_anchor(&pool->waiting);

@@ -4,7 +4,7 @@
 #include "base/loop.h"
 #include "base/result.h"
 
-#define MAX_BASKET_LINES 50
+#define MAX_BASKET_ITEMS 50
 
 typedef enum PurchaseKind
 {
@@ -27,7 +27,7 @@ typedef struct Outcome
 {
     Result result;
     bool has_expiry;
-    const char *word;  /* the result as it was given, or NULL if no row gave it */
+    bool has_row;      /* the database gave this result for just this item */
     const char *state; /* NULL if there is no order */
     int64_t order_id;
     int64_t expires_at_us;
@@ -48,7 +48,7 @@ typedef struct Purchase
     int64_t started_us;
     void (*done)(struct Purchase *purchase);
 
-    Outcome outcome;      /* of a basket, that of the line which decided it */
+    Outcome outcome;      /* of a basket, that of the item which decided it */
     bool may_have_bought; /* an earlier try was left in doubt */
     int max_batch_size;   /* if not 0, the largest batch that it may join */
     h2o_linklist_t link;

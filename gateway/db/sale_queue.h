@@ -9,14 +9,15 @@
 typedef enum Standing
 {
     STANDING_GOOD,
-    STANDING_SUSPECT, /* it failed together with other sales */
-    STANDING_TROUBLED /* it failed by itself */
+    STANDING_SUSPECT,  /* it failed together with other sales */
+    STANDING_TROUBLED, /* it failed by itself */
+    STANDING_LOCKED    /* the same, waiting for a lock */
 } Standing;
 
 typedef struct SaleQueue
 {
     PurchaseKind kind;
-    int64_t sale_id;          /* of baskets, the lowest among their lines */
+    int64_t sale_id;          /* of baskets, the lowest among their items */
     h2o_linklist_t purchases; /* oldest first */
     int length;
     int batches_in_flight;

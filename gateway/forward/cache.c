@@ -20,6 +20,7 @@
 #define MAX_BYTES (32 << 20)
 
 #define MAX_QUEUED_REFILLS 1024
+#define MANY_QUEUED_REFILLS 64
 #define REFILL_BYTES_PER_S (8 << 20)
 #define REFILL_OVERHEAD_BYTES 4096 /* what a query is charged beside its answer */
 
@@ -195,6 +196,19 @@ create_entry(Digest key)
     entry->key = key;
     h2o_linklist_init_anchor(&entry->waiters);
     return entry;
+}
+
+bool
+cache_is_costly(Digest key, bool is_search)
+{
+    bool is_new;
+
+    if (!is_search && refills.queued < MANY_QUEUED_REFILLS)
+        return false;
+    pthread_mutex_lock(&lock);
+    is_new = !*find(key);
+    pthread_mutex_unlock(&lock);
+    return is_new;
 }
 
 /* Under the lock. Gives a response, or else makes the reader a waiter or the entry's refiller. */

@@ -21,6 +21,9 @@ typedef struct Reader
 /* On each thread that will read, before it does. */
 void cache_start(Loop *loop);
 
+/* Whether nobody else has asked for this page of late, and it is a search or many are waiting. */
+bool cache_is_costly(Digest key, bool is_search);
+
 /* Calls done() once, on this thread: now, or when this reader or another has refilled the key. */
 void cache_read(Reader *reader, Digest key, int64_t now_us);
 

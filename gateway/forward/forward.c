@@ -13,6 +13,7 @@
 #include "forward/cache.h"
 #include "forward/gather.h"
 #include "http/input.h"
+#include "http/rates.h"
 #include "http/reply.h"
 #include "http/route.h"
 
@@ -247,6 +248,9 @@ forward(Request *request)
     if ((target.base || flags & ROUTE_STREAM) && !(call->query = request_query(request, target)))
         return;
     if (!(flags & ROUTE_CACHED) && !(read_body(request, &call->body) && read_arguments(call)))
+        return;
+    if (flags & ROUTE_CACHED && cache_is_costly(call->key, target.base) &&
+        !rates_admit_address(request))
         return;
     if (flags & ROUTE_STREAM)
         reply_stream(request, flags & ROUTE_CSV_OUT ? "text/csv; charset=utf-8" : "text/plain", run,

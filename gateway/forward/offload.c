@@ -6,14 +6,11 @@
 
 #include <stdatomic.h>
 #include <sys/queue.h>
-#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/options.h"
 #include "base/thread.h"
 #include "http/reply.h"
-
-#define NICENESS 5
 
 typedef struct Job
 {
@@ -66,9 +63,7 @@ offload_refuse_late(Request *request, void *context)
 static void *
 run_jobs(void *offload)
 {
-    /* On Linux each thread has its own priority. */
-    setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, 0) + NICENESS);
-
+    thread_yield_to_buyers();
     for (;;)
     {
         Job *job = take_job(offload);

@@ -1,20 +1,23 @@
-/* Listening sockets and clients' connections. */
+/*
+ * Clients' connections.
+ *
+ * A TLS handshake costs as much as dozens of purchases. So with TLS, a listener on a thread of its
+ * own accepts clients and shakes hands, and then passes them on to the one that serves them.
+ */
 #include "http/listener.h"
 
 #include <errno.h>
-#include <netdb.h>
-#include <netinet/tcp.h>
-#include <sys/resource.h>
+#include <openssl/err.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/metrics.h"
 #include "base/options.h"
 #include "http/problem.h"
+#include "http/tls.h"
 
 #define ACCEPTS_PER_ROUND 64
 #define SWEEP_MS 250
-#define MAX_ADMIN_CLIENTS 64
 
 /* h2o takes 256 sockets from epoll in a round. This many requests suggest that more are waiting. */
 #define CROWDED_ROUND 128
@@ -22,111 +25,27 @@
 /* Over all threads, for the buyers' port and the admin port. */
 static atomic_int open_clients[2];
 
-static int
-bind_socket(const struct addrinfo *address, bool share_port)
-{
-    int on = 1;
-    int descriptor = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-
-    /* Accepted sockets inherit TCP_NODELAY. */
-    if (descriptor < 0 || setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) != 0 ||
-        setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)) != 0 ||
-        (share_port && setsockopt(descriptor, SOL_SOCKET, SO_REUSEPORT, &on, sizeof(on)) != 0) ||
-        bind(descriptor, address->ai_addr, address->ai_addrlen) != 0)
-        return -1;
-    return descriptor;
-}
-
-static struct addrinfo *
-resolve(const char *option_name, const char *address)
-{
-    struct addrinfo hints = {.ai_flags = AI_PASSIVE | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-    struct addrinfo *found;
-    char name[NI_MAXHOST];
-    char service[INT64_TEXT_SIZE];
-    Text host;
-    Text port;
-    int64_t number;
-    int status;
-
-    if (!address_split_port(text_trim(text_of(address)), &host, &port) ||
-        host.len >= sizeof(name) || !text_to_int64(port, &number) || number < 0 ||
-        number > UINT16_MAX)
-        log_fatal("%s must be HOST:PORT, such as 127.0.0.1:8080 or [::]:8080, not \"%s\"",
-                  option_name, address);
-    *put_text(name, host) = '\0';
-    *put_int64(service, number) = '\0';
-    if ((status = getaddrinfo(host.len > 0 ? name : NULL, service, &hints, &found)) != 0)
-        log_fatal("cannot resolve %s %s: %s", option_name, address, gai_strerror(status));
-    return found;
-}
-
-char *
-listener_bind(const char *option_name, const char *address, int count, int *descriptors)
-{
-    struct addrinfo *found = resolve(option_name, address);
-    char host[NI_MAXHOST];
-    char port[NI_MAXSERV];
-    char *url;
-
-    /* A plain bind first: it settles port 0, and fails if another gateway has the port. */
-    int probe = bind_socket(found, false);
-
-    if (probe < 0 || getsockname(probe, found->ai_addr, &found->ai_addrlen) != 0)
-        log_fatal("cannot listen on %s %s: %m", option_name, address);
-    for (int i = 0; i < count; i++)
-    {
-        descriptors[i] = count == 1 ? dup(probe) : bind_socket(found, true);
-        if (descriptors[i] < 0 || listen(descriptors[i], UINT16_MAX) != 0)
-            log_fatal("cannot listen on %s %s: %m", option_name, address);
-    }
-    close(probe);
-    if (getnameinfo(found->ai_addr, found->ai_addrlen, host, sizeof(host), port, sizeof(port),
-                    NI_NUMERICHOST | NI_NUMERICSERV) != 0 ||
-        asprintf(&url, found->ai_family == AF_INET6 ? "http://[%s]:%s" : "http://%s:%s", host,
-                 port) < 0)
-        log_fatal("cannot name the address of %s", option_name);
-    freeaddrinfo(found);
-    return url;
-}
-
-void
-listener_fit_descriptors(int reserved)
-{
-    struct rlimit limit;
-
-    reserved += MAX_ADMIN_CLIENTS;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    if (setrlimit(RLIMIT_NOFILE, &limit) != 0)
-        getrlimit(RLIMIT_NOFILE, &limit);
-    if (limit.rlim_cur >= (rlim_t) options.max_connections + reserved)
-        return;
-    if (limit.rlim_cur <= (rlim_t) reserved)
-        log_fatal("the limit on open files (ulimit -n) is %d, and must be above %d",
-                  (int) limit.rlim_cur, reserved);
-    options.max_connections = (int) limit.rlim_cur - reserved;
-    log_message("lowering --max-connections to %d to fit the limit on open files (ulimit -n)",
-                options.max_connections);
-}
-
 /* A last answer to a client that h2o has no request from. It fits any socket's buffer. */
 static void
-send_farewell(int descriptor, int status, const char *code, const char *detail)
+send_farewell(int descriptor, h2o_socket_t *encrypted, int status, const char *code,
+              const char *detail)
 {
     char *body = problem_unrouted(status, code, detail);
-    char answer[512];
+    char bytes[MAX_HEAD_BYTES];
     int length =
-        snprintf(answer, sizeof(answer),
+        snprintf(bytes, sizeof(bytes),
                  "HTTP/1.1 %d %s\r\nConnection: close\r\nContent-Type: application/problem+json\r\n"
                  "Cache-Control: no-store\r\nRetry-After: 1\r\nContent-Length: %zu\r\n\r\n%s",
                  status, status_title(status), strlen(body), body);
 
     free(body);
-    send(descriptor, answer, length, MSG_DONTWAIT);
+    if (encrypted)
+        h2o_socket_write(encrypted, &(h2o_iovec_t){bytes, length}, 1, encrypted->_cb.read);
+    else
+        send(descriptor, bytes, length, MSG_DONTWAIT);
 
     /* Closing with unread input would reset the connection, and might lose the answer. */
-    recv(descriptor, NULL, MAX_HEAD_BYTES, MSG_DONTWAIT | MSG_TRUNC);
+    recv(descriptor, bytes, sizeof(bytes), MSG_DONTWAIT);
 }
 
 static void
@@ -148,6 +67,58 @@ on_client_closed(void *data)
 }
 
 static void
+attach(Client *client, h2o_socket_t *socket)
+{
+    client->socket = socket;
+    client->stalled_since_us = 0;
+    socket->on_close.cb = on_client_closed;
+    socket->on_close.data = client;
+    h2o_linklist_insert(&client->listener->clients, &client->link);
+}
+
+static void
+serve(Client *client)
+{
+    h2o_context_t *context = &client->listener->loop->context;
+
+    client->hosts[0] = context->globalconf->hosts[0];
+    h2o_accept(&(h2o_accept_ctx_t){.ctx = context, .hosts = client->hosts}, client->socket);
+}
+
+static void
+take_over(Task *task)
+{
+    Client *client = container_of(task, Client, passing);
+
+    attach(client, h2o_socket_import(client->listener->loop->context.loop, &client->exported));
+    serve(client);
+}
+
+static void
+on_handshake(h2o_socket_t *socket, const char *error)
+{
+    Client *client = socket->on_close.data;
+
+    SSL_CTX_free(client->shaking_hands);
+    client->shaking_hands = NULL;
+    if (error)
+    {
+        if (ERR_GET_REASON(ERR_get_error()) == SSL_R_HTTP_REQUEST)
+            send_farewell(h2o_socket_get_fd(socket), NULL, 400, "invalid",
+                          "This port speaks only HTTPS.");
+        metric_add(METRIC_HANDSHAKES_FAILED, 1);
+        h2o_socket_close(socket);
+        return;
+    }
+    socket->on_close.cb = NULL;
+    h2o_socket_export(socket, &client->exported);
+    h2o_linklist_unlink(&client->link);
+    client->listener = client->listener->successor;
+    client->passing.run = take_over;
+    loop_post(client->listener->loop, &client->passing);
+}
+
+static void
 admit(Listener *listener, int descriptor, Address peer)
 {
     Client *client;
@@ -155,26 +126,28 @@ admit(Listener *listener, int descriptor, Address peer)
     if (open_clients[listener->is_admin] >=
         (listener->is_admin ? MAX_ADMIN_CLIENTS : options.max_connections))
     {
-        send_farewell(descriptor, 503, "too_many_connections",
-                      listener->is_admin ? "The admin port has too many open connections."
-                                         : "Too many connections are open (--max-connections).");
+        if (!listener->successor)
+            send_farewell(descriptor, NULL, 503, "too_many_connections",
+                          listener->is_admin
+                              ? "The admin port has too many open connections."
+                              : "Too many connections are open (--max-connections).");
+        log_sparingly("refusing connections: too many are open%s",
+                      listener->is_admin ? " on the admin port" : " (--max-connections)");
         metric_add(METRIC_CONNECTIONS_REFUSED, 1);
         close(descriptor);
         return;
     }
     client = alloc_zeroed(sizeof(Client));
     client->listener = listener;
-    client->hosts[0] = listener->loop->context.globalconf->hosts[0];
     client->peer = peer;
     client->is_trusted_proxy = networks_contain(&options.trusted_proxies, peer);
-    client->socket = h2o_evloop_socket_create(listener->loop->context.loop, descriptor,
-                                              H2O_SOCKET_FLAG_IS_ACCEPTED_CONNECTION);
-    client->socket->on_close.cb = on_client_closed;
-    client->socket->on_close.data = client;
-    h2o_linklist_insert(&listener->clients, &client->link);
     count_client(listener, 1);
-    h2o_accept(&(h2o_accept_ctx_t){.ctx = &listener->loop->context, .hosts = client->hosts},
-               client->socket);
+    attach(client, h2o_evloop_socket_create(listener->loop->context.loop, descriptor,
+                                            H2O_SOCKET_FLAG_IS_ACCEPTED_CONNECTION));
+    if (listener->successor)
+        compat_shake_hands(client->socket, client->shaking_hands = tls_context(), on_handshake);
+    else
+        serve(client);
 }
 
 static void
@@ -205,19 +178,22 @@ on_acceptable(h2o_socket_t *socket, const char *error)
 static bool
 is_sending_request(const Client *client)
 {
-    return !client->is_being_served && h2o_socket_is_reading(client->socket) &&
-           compat_has_part_of_request(client->socket);
+    return !client->is_being_served && !client->shaking_hands &&
+           h2o_socket_is_reading(client->socket) && compat_has_part_of_request(client->socket);
 }
 
-/* h2o then finds the connection closed, and frees it by its usual path. */
+/* h2o is reading, and is told of an end at once: it must not answer what else has come. */
 static void
-cut(Client *client)
+dismiss(Client *client, int status, const char *code, const char *detail)
 {
-    shutdown(h2o_socket_get_fd(client->socket), SHUT_RDWR);
+    h2o_socket_t *socket = client->socket;
+
+    send_farewell(h2o_socket_get_fd(socket), socket->ssl ? socket : NULL, status, code, detail);
     metric_add(METRIC_CONNECTIONS_REFUSED, 1);
-    client->stalled_since_us = 0;
+    socket->_cb.read(socket, h2o_socket_error_closed);
 }
 
+/* May free the client. */
 static void
 check_client(Client *client, int64_t now_us)
 {
@@ -225,24 +201,27 @@ check_client(Client *client, int64_t now_us)
     bool is_sending = is_sending_request(client);
 
     if (is_sending && socket->input->size > MAX_HEAD_BYTES + client->listener->max_body_bytes)
-    {
-        send_farewell(h2o_socket_get_fd(socket), 431, "headers_too_large",
-                      "The headers are too large.");
-        cut(client);
-    }
-    else if (!is_sending && !h2o_socket_is_writing(socket))
+        dismiss(client, 431, "headers_too_large", "The headers are too large.");
+    else if (client->has_hung_up && !client->is_being_served && h2o_socket_is_reading(socket))
+        socket->_cb.read(socket, h2o_socket_error_closed);
+    else if (!is_sending && !client->shaking_hands && !h2o_socket_is_writing(socket))
         client->stalled_since_us = 0;
     else if (client->stalled_since_us == 0 || client->stalled_at_byte != socket->bytes_written)
     {
         client->stalled_since_us = now_us;
         client->stalled_at_byte = socket->bytes_written;
     }
-    else if (now_us - client->stalled_since_us >= options.client_timeout_ms * US_PER_MS)
+    else if (now_us - client->stalled_since_us < options.client_timeout_ms * US_PER_MS)
+        return;
+    else if (is_sending)
+        dismiss(client, 408, "request_timeout",
+                "The request took too long to arrive (--client-timeout-ms).");
+    else
     {
-        if (is_sending)
-            send_farewell(h2o_socket_get_fd(socket), 408, "request_timeout",
-                          "The request took too long to arrive (--client-timeout-ms).");
-        cut(client);
+        /* h2o then finds the connection closed, and frees it by its usual path. */
+        shutdown(h2o_socket_get_fd(socket), SHUT_RDWR);
+        metric_add(METRIC_CONNECTIONS_REFUSED, 1);
+        client->stalled_since_us = 0;
     }
 }
 
@@ -252,32 +231,38 @@ sweep(Timer *timer)
     Listener *listener = container_of(timer, Listener, sweep);
     int64_t now_us = clock_monotonic_us();
 
-    for (h2o_linklist_t *at = listener->clients.next; at != &listener->clients; at = at->next)
-        check_client(container_of(at, Client, link), now_us);
+    for (h2o_linklist_t *at = listener->clients.next; at != &listener->clients;)
+    {
+        at = at->next;
+        check_client(container_of(at->prev, Client, link), now_us);
+    }
     if (listener->socket)
         h2o_socket_read_start(listener->socket, on_acceptable);
     timer_start(timer);
 }
 
 void
-listener_start(Listener *listener, Loop *loop, int descriptor, bool is_admin)
+listener_start(Listener *listener, Loop *loop, int descriptor)
 {
     listener->loop = loop;
-    listener->is_admin = is_admin;
     listener->max_body_bytes = loop->context.globalconf->max_request_entity_size;
     h2o_linklist_init_anchor(&listener->clients);
+    timer_init(&listener->sweep, loop, SWEEP_MS, sweep);
+    timer_start(&listener->sweep);
+    if (descriptor < 0)
+        return;
     listener->socket =
         h2o_evloop_socket_create(loop->context.loop, descriptor, H2O_SOCKET_FLAG_DONT_READ);
     listener->socket->data = listener;
     h2o_socket_read_start(listener->socket, on_acceptable);
-    timer_init(&listener->sweep, loop, SWEEP_MS, sweep);
-    timer_start(&listener->sweep);
 }
 
 void
 listener_close(Listener *listener)
 {
     listener->is_draining = true;
+    if (!listener->socket)
+        return;
     on_acceptable(listener->socket, NULL);
     h2o_socket_close(listener->socket);
     listener->socket = NULL;

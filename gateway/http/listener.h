@@ -1,16 +1,19 @@
-/* Listening sockets and clients' connections, with the limits that h2o does not set. */
+/* Clients' connections, with the limits that h2o does not set. */
 #pragma once
 
 #include "base/address.h"
 #include "base/loop.h"
 
 #define MAX_HEAD_BYTES 32768 /* of a request's line and headers */
+#define MAX_ADMIN_CLIENTS 64
 
 typedef struct Listener
 {
+    bool is_admin;              /* these two are set before it starts */
+    struct Listener *successor; /* if this one only shakes hands: who then serves its clients */
+
     Loop *loop;
-    h2o_socket_t *socket; /* NULL once closed */
-    bool is_admin;
+    h2o_socket_t *socket; /* NULL once closed, or if another accepts for it */
     bool is_draining;
     size_t max_body_bytes;
     h2o_linklist_t clients;
@@ -31,21 +34,19 @@ typedef struct Client
     bool is_being_served; /* a handler has its request */
     bool is_parked;
 
+    /* With TLS. */
+    SSL_CTX *shaking_hands; /* until the handshake ends */
+    Task passing;
+    h2o_socket_export_t exported;
+    bool has_hung_up;
+
     /* The sweep's notes: since when the client has kept us waiting, and for which answer. */
     int64_t stalled_since_us;
     size_t stalled_at_byte;
 } Client;
 
-/*
- * Opens "count" sockets on one HOST:PORT, among which the kernel shares connections, or exits.
- * Returns the URL, to be freed.
- */
-char *listener_bind(const char *option_name, const char *address, int count, int *descriptors);
-
-/* Raises the limit on descriptors, and lowers --max-connections to fit beside the reserved ones. */
-void listener_fit_descriptors(int reserved);
-
-void listener_start(Listener *listener, Loop *loop, int descriptor, bool is_admin);
+/* The descriptor is the one to accept from, or -1. */
+void listener_start(Listener *listener, Loop *loop, int descriptor);
 
 /* Stops accepting. */
 void listener_close(Listener *listener);

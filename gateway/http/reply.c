@@ -8,8 +8,9 @@
 #include "http/access_log.h"
 #include "http/headers.h"
 #include "http/problem.h"
-#include "http/result_replies.h"
 #include "http/route.h"
+
+#define SHORT_BODY_BYTES 4096
 
 typedef struct Stream
 {
@@ -83,11 +84,14 @@ send_bytes(Request *request, Text bytes, h2o_send_state_t state)
 void
 reply_bytes(Request *request, int status, const char *content_type, Text body)
 {
-    static h2o_generator_t whole;
+    CompatWhole whole = {.body = body.base};
 
     begin_reply(request, status, content_type, status == 204 || status == 304 ? SIZE_MAX : body.len,
-                &whole);
-    send_bytes(request, body, H2O_SEND_STATE_FINAL);
+                &whole.generator);
+    client_end_request(request->connection);
+    if (body.len == 0 || body.len > SHORT_BODY_BYTES || status == 204 || status == 304 ||
+        request_method_is(request, TEXT("HEAD")) || !compat_send_joined(request->http))
+        send_bytes(request, body, H2O_SEND_STATE_FINAL);
 }
 
 void
@@ -153,7 +157,7 @@ reply_problem(Request *request, int status, const char *code, const char *detail
 void
 reply_refusal(Request *request, const char *result)
 {
-    const ResultReply *reply = &result_replies[result_named(text_of(result))];
+    const ResultWords *reply = &results[result_named(text_of(result))];
 
     reply_problem_with(request, reply->status, result, reply->detail,
                        json_pack("{ss}", "result", result));

@@ -30,7 +30,7 @@ void reply_problem(Request *request, int status, const char *code, const char *d
 void reply_problem_with(Request *request, int status, const char *code, const char *detail,
                         json_t *members);
 
-/* The problem for one of the extension's refusals, such as "not_started", known or not. */
+/* The problem for one of the extension's refusals, such as "not_started". */
 void reply_refusal(Request *request, const char *result);
 
 /*

@@ -11,7 +11,7 @@ enum
     ROUTE_ADMIN = 1 << 3,     /* needs the admin token, and runs as the --admin-database role */
     ROUTE_SETTLE = 1 << 4,    /* beside that: the settle token will do too */
     ROUTE_PURCHASE = 1 << 5,  /* every problem also has "result" */
-    ROUTE_BASKET = 1 << 6,    /* and "lines" */
+    ROUTE_BASKET = 1 << 6,    /* and a basket's items, as "lines" */
 
     /* The rest are for forwarded routes. */
     ROUTE_CACHED = 1 << 7,   /* public: one call a second answers everyone */

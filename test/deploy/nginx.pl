@@ -86,11 +86,21 @@ subtest 'buyers come over TLS' => sub {
 };
 
 subtest 'both gateways sell, and know who is buying' => sub {
-    is_deeply([ map { buy("buyer$_", '-H', 'X-Forwarded-For: 192.0.2.1')->{status} } 1 .. 6 ], [ (201) x 6 ], 'six buy');
+    is_deeply([ map { buy("buyer$_", '-H', 'X-Forwarded-For: 192.0.2.1')->{status} } 1 .. 26 ], [ (201) x 26 ], '26 buy');
     for my $gateway (@gateways) {
         ok(eventually('it is logged', sub { $gateway->log_text =~ /^(?=.*127[.]0[.]0[.]7)(?=.*POST)/m }),
             "a gateway logs the buyer's address");
         unlike($gateway->log_text, qr/192[.]0[.]2[.]1/, 'and not the one that the buyer claimed');
+    }
+};
+
+subtest 'a buyer stays with one gateway' => sub {
+    my $token = jwt('ann');
+    for my $header ("Authorization: Bearer $token", "Cookie: seckill_session=$token") {
+        my @before = map { $_->metric('responses_total{status="2xx"}') } @gateways;
+        curl('-H', $header, "$site/v1/sessions") for 1 .. 8;
+        my @served = map { $_->metric('responses_total{status="2xx"}') - shift @before } @gateways;
+        is(join(q{ }, sort @served), '0 8', 'by ' . $header =~ s/:.*//r);
     }
 };
 
@@ -102,7 +112,7 @@ subtest 'public reads are cached, and no others' => sub {
     is(curl("$site/")->{'content-encoding'},                                undef,  'and plain for others');
 
     $shop->sql('SELECT seckill_restock(1, 1000)');
-    ok(eventually('the copy lapses', sub { available() == 1091 }), 'a restock shows');
+    ok(eventually('the copy lapses', sub { available() == 1071 }), 'a restock shows');
 
     isnt(curl("$site/v1/time")->{content}, curl("$site/v1/time")->{content}, 'the clock moves');
     is(decode_json(as_buyer($_, "$site/v1/sales/1/orders")->{content})->{orders}[0]{buyer_id}, $_, "$_ sees their own order")
@@ -115,7 +125,7 @@ subtest 'the gateways stop' => sub {
     $gateways[1]->stop;
     is(buy('last')->{status}, 502, 'with none, nothing is sold');
     ok(eventually('the copy is stale', sub { curl("$site/v1/sales/1")->{'x-cache'} eq 'STALE' }), "but the sale's page stays up");
-    is($shop->stock(1), '1085|0|15', 'each buyer has one kettle');
+    is($shop->stock(1), '1065|0|35', 'each buyer has one kettle');
     $shop->check_ok;
 };
 

@@ -9,13 +9,14 @@ use IO::Select;
 use Seckill::Cluster;
 use Seckill::Gateway qw(answer eventually verdict_of);
 
-# A role that hears no warnings must not make the gateway deaf.
+# A role that hears no warnings must not make the gateway deaf, nor one that waits for no disk hasty.
 my $node = Seckill::Cluster->start_new(
     'shop',
     init     => { allows_streaming    => 1 },
     settings => { client_min_messages => 'error' }
 );
 $node->sql(q{SELECT seckill_create_sale(1, 'Plenty', 1000, per_buyer => NULL)});
+$node->sql('CREATE ROLE gateway LOGIN; ALTER ROLE gateway SET synchronous_commit = off');
 my $gateway = Seckill::Gateway->start($node);
 my $hasty   = Seckill::Gateway->start($node, 'request-timeout-ms' => 3000);
 my $WAITING = q{FROM pg_stat_activity WHERE wait_event = 'SyncRep' AND usename = 'gateway'};

@@ -4,9 +4,13 @@ use warnings;
 
 use Test::More;
 
+use IO::Select;
+use IO::Socket::IP;
+use IO::Socket::UNIX;
 use List::Util              qw(sum0);
 use POSIX                   qw(mkfifo);
 use PostgreSQL::Test::Utils qw(slurp_file);
+use Seckill::Child;
 use Seckill::Cluster;
 use Seckill::Gateway qw(answer eventually verdict_of);
 use Seckill::Turnstile;
@@ -123,6 +127,8 @@ subtest "one buyer stuck behind an open transaction does not stall their own sal
         qr/\A(?:503 timed_out|504 unknown)/,
         'for no longer than the deadline'
     );
+    ok(eventually('a buyer is refused', sub { $hasty->buy(1, 'at the till'); $hasty->log_text =~ /refusing buyers of sale 1: .* lock/ }),
+        'and the log names the sale');
     $shop->query_safe('COMMIT');
     $shop->quit;
     is(verdict_of(answer($stuck)), '409 limit_reached', 'the commit decides it');
@@ -138,6 +144,61 @@ subtest 'deadlines' => sub {
     like(verdict_of($gateway->buy(1, 'sent', key => $doubt->{json}{request_id})),
         qr/\A20[01]/, 'its request_id settles it');
     is(orders_of('sent'), 1, 'with one order');
+};
+
+subtest 'time in the queue counts towards the deadline in the database' => sub {
+    my $single = Seckill::Gateway->start($node, 'purchase-connections' => 1, 'request-timeout-ms' => 6000);
+    $turnstile->lock_up;
+    my $first = $single->begin_buy(1, 'ahead');
+    $turnstile->wait_for_batches(1);
+    my $second = $single->begin_buy(1, 'sent late');
+    sleep 2;
+    $turnstile->let_one_pass;
+    answer($first);
+    is(verdict_of(answer($second)),                   '504 unknown', 'a purchase that was sent late is answered');
+    is($single->metric('database_disconnects_total'), 0,             'before its connection is given up');
+    $turnstile->open_up;
+    $single->stop;
+};
+
+subtest "the role's defaults weaken nothing" => sub {
+    my %raised = (off => 'on', local => 'local', remote_apply => 'remote_apply');
+    $node->sql(q{ALTER ROLE gateway SET default_transaction_isolation = serializable});
+    for my $default (sort keys %raised) {
+        $node->sql("ALTER ROLE gateway SET synchronous_commit = $default");
+        my $fresh = Seckill::Gateway->start($node);
+        $fresh->buy(1, "given $default");
+        like(slurp_file($node->logfile), qr/given $default runs at read committed, with synchronous_commit $raised{$default}$/m, $default);
+        $fresh->stop;
+    }
+    $node->sql('ALTER ROLE gateway RESET synchronous_commit; ALTER ROLE gateway RESET default_transaction_isolation');
+};
+
+# Stands for a pooler that has lost its server, and reports that in place of the answer.
+sub relay_errors_as_fatal {
+    my ($client) = @_;
+    my $server = IO::Socket::UNIX->new(Peer => $node->host . '/.s.PGSQL.' . $node->port);
+    my $select = IO::Select->new($client, $server);
+    while (my ($from) = $select->can_read) {
+        sysread $from, my $bytes, 65_536 or last;
+        syswrite $from == $client ? $server : $client, $bytes =~ s/SERROR\0VERROR\0/SFATAL\0VFATAL\0/r;
+    }
+    return;
+}
+
+subtest "only the server's own ERROR shows that nothing was bought" => sub {
+    my $listener = IO::Socket::IP->new(LocalHost => '127.0.0.1', Listen => 16);
+    my $pooler   = Seckill::Child->start_function('pooler', sub {
+        my @relays;
+        while (my $client = $listener->accept) {
+            push @relays, Seckill::Child->start_function('relay', sub { relay_errors_as_fatal($client) });
+        }
+    });
+    my $pooled = Seckill::Gateway->start(undef, 'request-timeout-ms' => 2000,
+        database => 'host=127.0.0.1 sslmode=disable dbname=postgres user=gateway port=' . $listener->sockport);
+    is(verdict_of($gateway->buy(1, 'raise P0001')), '500 database_error', 'an ERROR is a refusal');
+    is(verdict_of($pooled->buy(1, 'raise P0001')),  '504 unknown',        'a FATAL leaves the purchase in doubt');
+    $pooled->stop;
 };
 $turnstile->finish;
 

@@ -63,7 +63,24 @@ subtest 'HS256' => sub {
     like(verdict($gateway, jwt('ann', exp => 1)),      qr/expired/,         'an old token');
     like(verdict($gateway, jwt('ann', exp => undef)),  qr/"exp"/,           'an endless one');
     like(verdict($gateway, jwt("a\0b")),               qr/NUL/,             'a name that the database could not hold');
+    like(verdict($gateway, jwt('ann', aud => 'blog')), qr/--jwt-audience/,  "another service's token");
     like(verdict($gateway, jwt('account:1')),          qr/reserved/,        "a built-in account's name");
+};
+
+subtest 'a long name' => sub {
+    is(verdict($gateway, jwt('n' x 255)), 'ok', 'buys');
+    is($node->sql(q{SELECT count(*) FROM seckill_result(1, 'sub-sha256:' || encode(sha256(repeat('n', 255)::bytea), 'hex'))}),
+        1, 'under an id that SQL can work out');
+};
+
+subtest 'scopes' => sub {
+    my $scoped = Seckill::Gateway->start($node, 'jwt-require' => 'scope=buy openid,name=Ann');
+    is(verdict($scoped, jwt('ann', name => 'Ann', scope => $_)), 'ok', 'are words, in any order')
+      for 'openid email buy', [qw(buy openid)];
+    like(verdict($scoped, jwt('ann', name => 'Ann', scope => $_)), qr/--jwt-require/, 'each is needed whole')
+      for 'openid', 'openid buyer', undef;
+    like(verdict($scoped, jwt('ann', name => 'Not Ann', scope => 'buy openid')), qr/--jwt-require/, 'no other claim is split');
+    $scoped->stop;
 };
 
 subtest 'public keys' => sub {

@@ -21,6 +21,8 @@ const troubles = {
   error: (response) => response.writeHead(500).end('{"keys": []}'),
   page: (response) => response.end("<h1>Back soon</h1>"),
   apology: (response) => response.end('{"error": "try later"}'),
+  empty: (response) => response.end('{"keys": []}'),
+  later: (response) => response.writeHead(429, { "retry-after": "600" }).end(),
   flood: (response) => response.end(" ".repeat(300_000) + '{"keys": []}'),
   silence: () => {},
 };

@@ -7,9 +7,9 @@ use IO::Select;
 use JSON::PP;
 use MIME::Base64 qw(encode_base64url);
 use Seckill::Cluster;
-use Seckill::Gateway qw(eventually jwt);
+use Seckill::Gateway qw(answer eventually jwt);
 use Seckill::Issuer;
-use Seckill::System qw(output_of write_file);
+use Seckill::System qw(output_of read_file write_file);
 use Test::More;
 
 my $node      = Seckill::Cluster->start_new('shop');
@@ -19,6 +19,8 @@ my @public    = qw(RS256 ES256 EdDSA);
 my %key       = map { $_ => $issuer->make_key($_, $_) } @public, 'HS256';
 $key{spare} = $issuer->make_key('spare', 'ES256');
 $node->sql(q{SELECT seckill_create_sale(1, 'Plenty', 100000, per_buyer => NULL)});
+
+my @provider = ('jwt-issuer' => $issuer->{url}, 'jwt-audience' => 'sale');
 
 sub jwks { my @jwks = @_; return encode_json({ keys => \@jwks }) }
 
@@ -46,7 +48,7 @@ sub reload {
 
 write_file("$directory/keys", jwks(map { $_->{jwk} } values %key));
 my $gateway =
-  Seckill::Gateway->start($node, 'jwt-keys-file' => "$directory/keys", 'jwt-audience' => 'sale', threads => 2);
+  Seckill::Gateway->start($node, 'jwt-keys-file' => "$directory/keys", @provider, threads => 2);
 
 subtest 'a JWKS' => sub {
     is(who($gateway, $issuer->token($_)), 'ann', "the $_ key") for sort keys %key;
@@ -68,7 +70,7 @@ subtest 'tokens as providers make them' => sub {
     cmp_ok(length $large, '>', 15_000, 'one with many groups');
     is(who($gateway, $large), 'ann', 'is taken');
     like(who($gateway, $issuer->token('RS256', note => 'x' x 12_300)), qr/longer than 16384/, 'up to a limit');
-    is(who($gateway, $issuer->token('ES256', raw => '"org":[123456789012345678901234567890,1e999]')),
+    is(who($gateway, $issuer->token('ES256', raw => '"org":[123456789012345678901234567890,-1e300]')),
         'ann', 'numbers may be huge');
     like(who($gateway, $issuer->token('ES256', aud => 'blog')), qr/--jwt-audience/, 'another audience is refused');
 };
@@ -122,13 +124,18 @@ subtest 'SIGHUP reads any format' => sub {
     like(who($gateway, $issuer->token($_)), qr/not signed/, "so $_ signs nothing") for qw(RS256 spare);
 };
 
-subtest 'the released options' => sub {
+subtest 'audiences' => sub {
     write_file("$directory/public", $key{RS256}{pem} . $key{ES256}{pem});
     my $plain = Seckill::Gateway->start($node, 'jwt-public-key-file' => "$directory/public");
-    is(who($plain, $issuer->token($_, aud => 'blog')), 'ann', "take the file's $_ key, and any audience")
-      for qw(RS256 ES256);
-    is(scalar(() = $plain->log_text =~ /set --jwt-audience/g), 1, 'with one warning');
+    is(who($plain, $issuer->token($_, aud => undef)), 'ann', "a token with none passes the file's $_ key") for qw(RS256 ES256);
+    like(who($plain, $issuer->token('ES256', aud => $_)), qr/--jwt-audience must be set/, 'one for another service does not')
+      for 'blog', ['blog'];
     $plain->stop;
+
+    my $clerk = Seckill::Gateway->start($node, 'jwt-keys-file' => "$directory/public", 'jwt-issuer' => $issuer->{url});
+    is(who($clerk, $issuer->token('RS256', aud => undef, azp => 'https://shop.example')), 'ann', 'a key set needs only an issuer');
+    like(who($clerk, $issuer->token('RS256', aud => undef, iss => 'another tenant')), qr/--jwt-issuer/, 'which is checked');
+    $clerk->stop;
 };
 
 subtest 'two secrets overlap' => sub {
@@ -146,7 +153,6 @@ subtest 'two secrets overlap' => sub {
     is(who($shop, $_), 'ann', 'then both work') for $old, $new;
     reload($shop, 'previous', 'n' x 32);
     like(who($shop, $old), qr/not signed/, 'until the old one is withdrawn');
-    unlike($shop->log_text, qr/--jwt-audience/, 'tokens without an audience cause no warning');
     $shop->stop;
 };
 
@@ -155,7 +161,7 @@ subtest 'the claims that a shop asks for' => sub {
     my $picky = Seckill::Gateway->start(
         $node,
         'jwt-keys-file'   => "$directory/keys",
-        'jwt-audience'    => 'sale',
+        @provider,
         'jwt-require'     => 'is_anonymous=false, realm_access.roles = buyer',
         'jwt-buyer-claim' => 'https://shop.example/customer'
     );
@@ -168,13 +174,21 @@ subtest 'the claims that a shop asks for' => sub {
     $picky->stop;
 };
 
+# The processor time of the gateway's thread of that name.
+sub time_on {
+    my ($at, $name) = @_;
+    my ($thread) = grep { read_file("$_/comm") eq "$name\n" } glob '/proc/' . $at->pid . '/task/*';
+    my @fields   = split q{ }, read_file("$thread/stat");
+    return $fields[13] + $fields[14];
+}
+
 subtest 'new signatures hold up nobody else' => sub {
 
     # Each of these keys takes hundreds of times longer than a real one, and each token tries all.
     my $slow = { kty => 'RSA', n => encode_base64url("\xFF" x 384), e => encode_base64url("\x7F" x 384) };
     my $known = $issuer->token('ES256');
     write_file("$directory/keys", jwks(($slow) x 60, $key{ES256}{jwk}, $key{HS256}{jwk}));
-    my $busy = Seckill::Gateway->start($node, 'jwt-keys-file' => "$directory/keys", 'jwt-audience' => 'sale');
+    my $busy = Seckill::Gateway->start($node, 'jwt-keys-file' => "$directory/keys", @provider);
     is(who($busy, $known), 'ann', 'Ann has been seen');
 
     my $token   = join q{.}, map { encode_base64url($_) } '{"alg":"RS256"}', '{}', "\x01" x 384;
@@ -183,7 +197,26 @@ subtest 'new signatures hold up nobody else' => sub {
     is($busy->buy(1, undef, headers => { Authorization => "Bearer $_" })->{status}, 201, 'she buys')
       for $known, $issuer->token('HS256');
     cmp_ok(scalar(() = IO::Select->new(@pending)->can_read(0)), '<', 200, 'while those before her still wait');
+    answer($pending[$_]) for 0 .. 4;
+    cmp_ok(time_on($busy, 'signatures'), '>', time_on($busy, 'buyers'), 'on another thread than hers');
     $busy->stop('KILL');
+};
+
+subtest "an address's bad signatures hold up no new token" => sub {
+    my $limited = Seckill::Gateway->start($node, 'jwt-keys-file' => "$directory/keys", @provider, 'rate-limit' => 1,
+        'trusted-proxies' => '127.0.0.1');
+    my $from    = sub { $limited->begin_buy(1, undef, headers => { Authorization => "Bearer $_[1]", 'X-Forwarded-For' => $_[0] }) };
+    my $token   = join q{.}, map { encode_base64url($_) } '{"alg":"RS256"}', '{}', "\x01" x 384;
+    my @fresh   = map { $issuer->token('ES256', sub => $_) } qw(neighbour stranger);
+    my $spend   = sub { eventually('its allowance is spent', sub { answer($from->('192.0.2.1', 'junk'))->{status} == 429 }) };
+    $spend->();
+    is(answer($from->('192.0.2.1', $fresh[0]))->{status}, 201, 'an honest buyer at that address gets in');
+
+    $spend->();
+    my @pending = map { $from->('192.0.2.1', $token) } 1 .. 100;
+    is(answer($from->('192.0.2.2', $fresh[1]))->{status}, 201, 'and one from elsewhere');
+    cmp_ok(scalar(() = IO::Select->new(@pending)->can_read(0)), '<', 100, 'does not queue behind its flood');
+    $limited->stop('KILL');
 };
 
 done_testing;

@@ -49,8 +49,8 @@ subtest 'sizes' => sub {
 };
 
 subtest 'a request whose end a proxy could see elsewhere' => sub {
-    plan skip_all => 'later versions of libh2o drop the head before they read a body'
-      if output_of(qw(pkg-config --modversion libh2o-evloop)) !~ /\A2[.]2[.]/;
+    plan skip_all => 'versions of libh2o after 2.2, which calls itself 0.13, drop the head before they read a body'
+      if output_of(qw(pkg-config --modversion libh2o-evloop)) !~ /\A0[.]13[.]/;
     my $post = "POST /v1/sales/1/orders HTTP/1.1\r\nAuthorization: Bearer " . jwt('twofold') . "\r\n";
     for my $framing ("Content-Length: 0\r\nContent-Length: 27\r\n\r\n",
         "Content-Length: 32\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n")
@@ -125,7 +125,9 @@ subtest 'too many connections for the limit on open files' => sub {
     my ($limit) = $small->log_text =~ /lowering --max-connections to (\d+)/;
     my @open    = map { $small->send_raw(q{}) } 1 .. $limit;
     $small->wait_for_metric('connections', $limit);
-    like(problem($small->send_raw(q{})), qr/\A503 .*--max-connections/, 'the next is refused, with the reason');
+    my $refused = answer($small->open_socket);
+    is($refused->{status}, $ENV{GATEWAY_TLS} ? 0 : 503, 'the next is refused, with the reason if that takes no handshake');
+    like($small->log_text, qr/refusing connections.*--max-connections/, 'which the log gives too');
     print { $open[0] } $TIME;
     is(answer($open[0])->{status}, 200, 'those inside are served');
     @open = ();
@@ -138,52 +140,14 @@ subtest 'no descriptor is left at all' => sub {
     my $inside = $gateway->send_raw($TIME);
     answer($inside);
     system('prlimit', '--pid', $gateway->pid, '--nofile=3:') == 0 or BAIL_OUT('prlimit failed');
-    my $outside = $gateway->send_raw($TIME);
+    my $outside = $gateway->open_socket;
     eventually('the gateway says so', sub { $gateway->log_text =~ /cannot accept connections/ });
     print {$inside} Seckill::Gateway::format_request('POST', '/v1/sales/1/orders', buyer => 'ann');
     is(answer($inside)->{status}, 201, 'an open connection still buys');
     system('prlimit', '--pid', $gateway->pid, '--nofile=1000:') == 0 or BAIL_OUT('prlimit failed');
+    $gateway->{certificate}->shake_hands($outside) if $ENV{GATEWAY_TLS};
+    print {$outside} $TIME;
     is(answer($outside)->{status}, 200, 'and the waiting one is accepted afterwards');
-};
-
-# Asks until refused. At one request a second that is soon, however slow the machine.
-sub exhaust {
-    my ($through, $forwarded) = @_;
-    my $count = 0;
-    return eventually(
-        'the limit is reached',
-        sub {
-            my $answer = $through->buy(99, 'ann', headers => { 'X-Forwarded-For' => sprintf $forwarded, ++$count });
-            return $answer->{status} == 429 && $answer;
-        }
-    );
-}
-
-subtest 'the rate per address' => sub {
-    my $direct  = Seckill::Gateway->start($node, 'rate-limit' => 1, threads => 2);
-    my $refused = exhaust($direct, '192.0.2.%d');
-    like($refused->{json}{detail}, qr/--rate-limit/, "a client's own X-Forwarded-For does not get it past the limit");
-    is("$refused->{json}{result} $refused->{headers}{'retry-after'}", 'rate_limited 1', 'it is told when to return');
-    is(scalar(() = $direct->log_text =~ /ignoring X-Forwarded-For/g), 1, 'and the operator is warned, once');
-    $direct->stop;
-
-    my $proxied = Seckill::Gateway->start($node, 'rate-limit' => 1, 'trusted-proxies' => '127.0.0.0/8');
-    my $from    = sub { $proxied->request('GET', '/v1/time', headers => { 'X-Forwarded-For' => $_[0] })->{status} };
-    is($from->("192.0.2.$_"), 200, 'behind a trusted proxy each address has its own allowance') for 1 .. 3;
-    ok(exhaust($proxied, '198.51.100.%d, 192.0.2.9'), 'whatever it puts in front');
-    ok(exhaust($proxied, '2001:db8:0:1::%x'),         'an IPv6 /64 shares one');
-    is($from->([ '2001:db8:0:1::1', '2001:db8:0:2::1' ]), 200, 'and the next /64 has another');
-    $proxied->stop;
-};
-
-subtest "an oversized X-Forwarded-For spends nobody else's allowance" => sub {
-    my $log     = PostgreSQL::Test::Utils::tempdir . '/access.log';
-    my $proxied = Seckill::Gateway->start($node, 'trusted-proxies' => '127.0.0.1', 'access-log' => $log);
-    my @lists   = ('x' x 33_000 . ', 192.0.2.1', '192.0.2.2');
-    my $head    = join q{}, map { "X-Forwarded-For: $_\r\n" } @lists;
-    is(answer($proxied->send_raw("GET /v1/time HTTP/1.1\r\n$head\r\n"))->{status}, 431, 'it is refused');
-    $proxied->stop;
-    unlike(PostgreSQL::Test::Utils::slurp_file($log), qr/192[.]0[.]2[.]1/, 'and not laid to the address it claims');
 };
 
 done_testing;

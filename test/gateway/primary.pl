@@ -7,6 +7,7 @@ use Test::More;
 use PostgreSQL::Test::Utils qw(slurp_file);
 use Seckill::Cluster;
 use Seckill::Gateway qw(answer eventually);
+use Seckill::System  qw(write_file);
 use Time::HiRes      qw(time);
 
 my $primary = Seckill::Cluster->start_new('primary', init => { allows_streaming => 1 });
@@ -50,8 +51,18 @@ subtest 'one name that leads to the standby, and later to the primary' => sub {
     $early->stop;
 };
 
-my @gateways = (gateway_for([ $primary, $standby ]), gateway_for([ $standby, $primary ]));
-is($gateways[$_]->buy(1, "before $_")->{status}, 201, 'the primary is found wherever it is listed') for 0, 1;
+my $services = PostgreSQL::Test::Utils::tempdir . '/services';
+write_file($services, sprintf "[shop]\nhost=%s,%s\nport=%d,%d\n", $standby->host, $primary->host, $standby->port, $primary->port);
+my @gateways = (
+    gateway_for([ $primary, $standby ]),
+    Seckill::Gateway->start(undef, database => 'service=shop dbname=postgres user=gateway', env => { PGSERVICEFILE => $services })
+);
+ok(
+    $standby->poll_query_until('postgres', q{SELECT count(*) = 2 FROM pg_stat_activity
+        WHERE usename = 'gateway' AND query_start > backend_start + interval '1 s'}),
+    'each gateway watches the standby over one connection that it keeps'
+);
+is($gateways[$_]->buy(1, "before $_")->{status}, 201, 'the primary is found wherever it is listed, also in a service file') for 0, 1;
 $primary->wait_for_catchup($standby);
 
 # Stopped processes keep their sockets open, so nothing tells the gateway.

@@ -78,7 +78,7 @@ subtest 'made-up key ids cannot flood the provider' => sub {
 
 subtest 'a provider in trouble signs nobody out' => sub {
     my $eager  = Seckill::Gateway->start($node, $issuer->gateway_options, 'jwks-refresh-s' => 1);
-    my %causes = (error => 'status 500', page => 'not a JWKS', apology => 'not a JWKS', flood => 'longer than');
+    my %causes = (error => 'status 500', page => 'not a JWKS', apology => 'not a JWKS', empty => 'usable key', flood => 'longer than');
     for my $kind (sort keys %causes) {
         my $seen = length $eager->log_text;
         $issuer->trouble($kind);
@@ -101,6 +101,23 @@ subtest 'a provider in trouble signs nobody out' => sub {
 
     $issuer->trouble(undef);
     ok(eventually('the provider is asked again', sub { buy($gateway, $cy) eq '201 ok' }), 'and Cy gets in afterwards');
+};
+
+subtest 'a provider that publishes no key, or asks for time' => sub {
+    $issuer->trouble('empty');
+    my $early = Seckill::Gateway->start($node, $issuer->gateway_options, 'jwks-refresh-s' => 1, ready => 0);
+    $early->wait_for_metric('key_fetch_failures_total', 1);
+    is(verdict_of($early->admin('GET', '/ready')), '503 keys_unavailable', 'an empty set leaves the gateway not ready');
+
+    $issuer->trouble('later');
+    eventually('it is told to wait', sub { $early->log_text =~ /status 429/ });
+    my $fetches = $early->metric('key_fetches_total');
+    kill 'HUP', $early->pid;
+    is(buy($early, $bo), '503 keys_unavailable', 'a buyer does not wait for it');
+    sleep 3;
+    is($early->metric('key_fetches_total'), $fetches, 'and neither the timer, a token nor SIGHUP cuts Retry-After short');
+    $issuer->trouble(undef);
+    $early->stop;
 };
 
 subtest 'keys from a server that is not trusted are not used' => sub {

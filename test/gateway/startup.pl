@@ -29,7 +29,7 @@ sub launch {
 like(launch({}, '--version'), qr/\A0 seckill-gateway \d+[.]\d+[.]\d+\n\z/, '--version');
 
 my $help    = launch({}, '--help');
-my $manual  = join q{}, map { slurp_file("docs/$_.md") } qw(gateway accounts identity);
+my $manual  = join q{}, map { slurp_file($_) } glob 'docs/*.md';
 my @options = $help =~ /^  (--[a-z-]+|SECKILL_\w+)/mg;
 ok(scalar @options, '--help lists the options');
 is_deeply([ grep { $manual !~ /`$_`/ } @options ], [], 'and the manual describes each');
@@ -42,7 +42,15 @@ for my $case (
     [ { SECKILL_JWT_SECRET => q{} }, '--jwt-secret-file=missing', qr/1 .*cannot read the JWT secret from missing/ ],
     [ { SECKILL_JWT_SECRET => q{} }, '--jwt-public-key-file=Makefile', qr/1 .*not a PEM public key/ ],
     [ {},                            '--listen=8080',                  qr/1 .*--listen must be HOST:PORT/ ],
-    [ {},                            '--database=password=a hush',     qr/1 (?!.*hush).*--database is neither/ ],
+    [ {}, '--database=password=a hush',                   qr/1 (?!.*hush).*--database: missing "=" after/ ],
+    [ {}, '--database=password=hush dbnam=shop',          qr/1 (?!.*hush).*invalid connection option "dbnam"/ ],
+    [ {}, '--database=postgresql://ann:hush%zz@db/shop',  qr/1 (?!.*hush).*invalid percent-encoded token/ ],
+    [ {}, '--database=postgresql://ann:a"hush@[db/shop',  qr/1 (?!.*hush).*looking for matching/ ],
+    [ {}, '--database=postgresql://ann:a@hush@db/shop',   qr/1 (?!.*hush).*%40/ ],
+    [ {}, '--database=postgresql://ann:hush/a@db/shop',   qr/1 (?!.*hush).*%2F/ ],
+    [ {}, '--database=host=/a,/b port=1,2,3',             qr/1 .*unequal numbers/ ],
+    [ {}, '--tls-key-file=key.pem',                       qr/2 .*give both/ ],
+    [ {}, '--tls-cert-file=Makefile', '--tls-key-file=a', qr/1 .*cannot use --tls-cert-file Makefile/ ],
     [ {},                            '--access-log=missing/the.log',   qr/1 .*cannot open --access-log/ ],
   )
 {

@@ -72,9 +72,15 @@ claims_are_judged_alike_on_both_paths(void **state)
         {" {\"sub\":\"\xFF\",\"exp\":2000}", "UTF-8"},
         {" {\"sub\":\"account:1\",\"exp\":2000}", "reserved"},
         {" {\"sub\":18446744073709551616123,\"exp\":2000}", "18446744073709551616123"},
-        {" {\"sub\":\"a\\\"1e999\",\"exp\":99999999999999999999,\"n\":-1e999}", "a\"1e999"},
+        {" {\"sub\":\"\\\"99999999999999999999\",\"exp\":2000,\"n\":[-99999999999999999999]}",
+         "\"99999999999999999999"},
+        {" {\"sub\":\"sub-sha256:1\",\"exp\":2000}", "reserved"},
+        {" {\"sub\":\"ann\",\"exp\":2000,\"aud\":\"blog\"}", "--jwt-audience"},
+        {" {\"sub\":\"ann\",\"exp\":2000,\"events\":"
+         "{\"http:\\/\\/schemas.openid.net/event/backchannel-logout\":{}}}",
+         "logout"},
         {" {\"sub\":\"ann\",\"exp\":2000,\"nbf\":99999999999999999999}", "nbf"},
-        {" {\"sub\":1e999,\"exp\":2000}", "needs a \"sub\""},
+        {" {\"sub\":1.5,\"exp\":2000}", "needs a \"sub\""},
         {" []", "not a JSON object"},
     };
 
@@ -86,14 +92,14 @@ claims_are_judged_alike_on_both_paths(void **state)
 }
 
 static void
-a_buyer_has_at_most_128_bytes(void **state)
+a_name_over_128_bytes_is_hashed(void **state)
 {
     char claims[200];
 
     snprintf(claims, sizeof(claims), "{\"sub\":\"%0128d\",\"exp\":2000}", 7);
     assert_verdict(HS256, claims, "0007");
     snprintf(claims, sizeof(claims), "{\"sub\":\"%0129d\",\"exp\":2000}", 7);
-    assert_verdict(HS256, claims, "1 to 128 bytes");
+    assert_verdict(HS256, claims, "sub-sha256:");
 }
 
 static void
@@ -105,6 +111,8 @@ the_header_must_agree_with_the_key(void **state)
     for (size_t i = 0; i < lengthof(headers); i++)
         assert_verdict(headers[i], "{\"sub\":\"ann\",\"exp\":2000}", "header");
     assert_verdict("{\"alg\":\"RS256\"}", "{\"sub\":\"ann\",\"exp\":2000}", "HS256 key");
+    assert_verdict("{\"alg\":\"HS256\",\"typ\":\"application/Logout+JWT\"}",
+                   "{\"sub\":\"ann\",\"exp\":2000}", "logout");
 }
 
 static void
@@ -129,7 +137,7 @@ main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(claims_are_judged_alike_on_both_paths),
-        cmocka_unit_test(a_buyer_has_at_most_128_bytes),
+        cmocka_unit_test(a_name_over_128_bytes_is_hashed),
         cmocka_unit_test(the_header_must_agree_with_the_key),
         cmocka_unit_test(no_byte_can_be_changed_or_dropped),
     };

@@ -1,5 +1,5 @@
 /* The rate limit, on a clock of the test's own. */
-#include "auth/limiter.h"
+#include "base/limiter.h"
 
 #include "unit.h"
 
@@ -11,12 +11,15 @@ a_burst_is_followed_by_the_steady_rate(void **state)
     Limiter *limiter = limiter_create(100, 3);
 
     for (int i = 0; i < 3; i++)
-        assert_int_equal(limiter_take(limiter, TEXT("ann"), 1000), 0);
-    assert_int_equal(limiter_take(limiter, TEXT("ann"), 1000), 100);
-    assert_int_equal(limiter_take(limiter, TEXT("ann"), 1099), 1);
-    assert_int_equal(limiter_take(limiter, TEXT("bob"), 1099), 0);
-    assert_int_equal(limiter_take(limiter, TEXT("ann"), 1100), 0);
-    assert_int_equal(limiter_take(limiter, TEXT("ann"), 1100), 100);
+    {
+        assert_true(limiter_allows(limiter, TEXT("ann"), 1000, false));
+        assert_true(limiter_allows(limiter, TEXT("ann"), 1000, true));
+    }
+    assert_false(limiter_allows(limiter, TEXT("ann"), 1000, false));
+    assert_false(limiter_allows(limiter, TEXT("ann"), 1099, true));
+    assert_true(limiter_allows(limiter, TEXT("bob"), 1099, true));
+    assert_true(limiter_allows(limiter, TEXT("ann"), 1100, true));
+    assert_false(limiter_allows(limiter, TEXT("ann"), 1100, true));
     free(limiter);
 }
 
@@ -31,8 +34,8 @@ a_crowd_neither_suffers_nor_frees_an_abuser(void **state)
     for (int64_t now_us = 0; now_us < 1000000; now_us++)
     {
         crowd_refused +=
-            limiter_take(limiter, (Text){(char *) &now_us, sizeof(now_us)}, now_us) > 0;
-        abuser_allowed += limiter_take(limiter, TEXT("abuser"), now_us) == 0;
+            !limiter_allows(limiter, (Text){(char *) &now_us, sizeof(now_us)}, now_us, true);
+        abuser_allowed += limiter_allows(limiter, TEXT("abuser"), now_us, true);
     }
     assert_in_range(crowd_refused, 0, 2);
     assert_in_range(abuser_allowed, 180, 200);

@@ -34,8 +34,8 @@ mistakes_are_named(void **state)
         {"threads", "unknown option"},
         {"--jwt-secret=hush", "use --jwt-secret-file or SECKILL_JWT_SECRET"},
         {"--jwt-secret-file=a", "only one of"},
-        {"--jwt-keys-file=a", "need --jwt-audience"},
-        {"--jwks-url=https://id.example", "need --jwt-audience"},
+        {"--jwt-keys-file=a", "need --jwt-issuer"},
+        {"--jwks-url=https://id.example", "need --jwt-issuer"},
         {"--jwt-require=a=1,b", "must list pairs"},
         {"--jwt-require=", "must list pairs"},
         {"--admin-token-file=a", "needs --admin-database"},
@@ -65,8 +65,8 @@ no_check_of_tokens_is_weakened_silently(void **state)
     assert_false(options_parse(LIST("--jwt-require=a=1", "--jwt-require=b=2"),
                                LIST("SECKILL_JWT_SECRET=s"), &parsed, error));
     assert_non_null(strstr(error, "once, with commas"));
-    assert_false(options_parse(LIST("--jwks-url=http://id.example"),
-                               LIST("SECKILL_JWT_AUDIENCE=sale"), &parsed, error));
+    assert_false(options_parse(LIST("--jwks-url=http://id.example"), LIST("SECKILL_JWT_ISSUER=id"),
+                               &parsed, error));
     assert_non_null(strstr(error, "https://"));
 }
 

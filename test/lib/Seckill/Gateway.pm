@@ -4,7 +4,8 @@
 #     is($gateway->buy(1, 'ann')->{json}{result}, 'ok');
 #
 # An answer is a hash of status, headers (with lower-case names), content and json.
-# GATEWAY_PROGRAM names another build to test, such as one with a sanitizer.
+# GATEWAY_PROGRAM names another build to test, such as one with a sanitizer. GATEWAY_TLS=1 makes
+# "tls" the default.
 package Seckill::Gateway;
 
 use strict;
@@ -17,6 +18,7 @@ use HTTP::Tiny;
 use IO::Socket::IP;
 use JSON::PP;
 use MIME::Base64 qw(encode_base64url);
+use Seckill::Certificate;
 use Seckill::Child;
 use Seckill::System qw(PATIENCE_S eventually);
 
@@ -61,12 +63,15 @@ sub create_roles {
 #   dbname   the database, if not "postgres"
 #   env      more variables
 #   wrapper  a command to run it under, as a list
+#   tls      a Seckill::Certificate, or true for any, with which to speak HTTPS
 #   ready    false to return before /ready says yes
 # With no node, "database" says where to connect and no roles are created.
 sub start {
     my ($class, $node, %options) = @_;
-    my %own  = map { $_ => delete $options{$_} } qw(admin dbname env wrapper ready);
-    my $self = bless { owner => $$ }, $class;
+    my %own  = map { $_ => delete $options{$_} } qw(admin dbname env wrapper ready tls);
+    my $tls  = $own{tls} // $ENV{GATEWAY_TLS};
+    $tls = Seckill::Certificate->new if $tls && !ref $tls;
+    my $self = bless { owner => $$, certificate => $tls }, $class;
     my $base = $node && sprintf 'host=%s port=%d dbname=%s', $node->host, $node->port, $own{dbname} // 'postgres';
     my %flags = (
         'listen'             => '127.0.0.1:0',
@@ -75,6 +80,7 @@ sub start {
         'request-timeout-ms' => 60_000,
         $node                ? ('database'       => "$base user=gateway")  : (),
         $node && $own{admin} ? ('admin-database' => "$base user=operator") : (),
+        $tls                 ? $tls->gateway_options                       : (),
         %options,
     );
     my %env = (
@@ -86,7 +92,8 @@ sub start {
     create_roles($node, accounts => $flags{accounts}, dbname => $own{dbname}) if $node;
     $self->spawn(\%env, @{ $own{wrapper} // [] },
         program(), map { "--$_=$flags{$_}" } grep { defined $flags{$_} } sort keys %flags);
-    $self->{client} = HTTP::Tiny->new(timeout => PATIENCE_S, keep_alive => 0, no_proxy => ['127.0.0.1']);
+    $self->{client} = HTTP::Tiny->new(timeout => PATIENCE_S, keep_alive => 0, no_proxy => ['127.0.0.1'],
+        $tls ? (verify_SSL => 1, SSL_options => { SSL_ca_file => $tls->root }) : ());
     $self->wait_until_ready if $own{ready} // 1;
     return $self;
 }
@@ -94,9 +101,9 @@ sub start {
 sub spawn {
     my ($self, $env, @command) = @_;
     $self->{child}            = Seckill::Child->start(\@command, env => $env);
-    $running{ $self->pid }    = $self;
     $self->{admin_url}        = $self->{child}->wait_for_output(qr/listening for operators on (\S+)\n/);
     $self->{url}              = $self->{child}->wait_for_output(qr/listening for buyers on (\S+)\n/);
+    $running{ $self->pid }    = $self;
     return;
 }
 
@@ -183,11 +190,18 @@ sub wait_for_metric {
     return;
 }
 
+# A new connection, below any TLS.
+sub open_socket {
+    my ($self) = @_;
+    return IO::Socket::IP->new(PeerHost => '127.0.0.1', PeerPort => $self->port) // croak "cannot connect: $@";
+}
+
 # A new connection on which these bytes have been sent.
 sub send_raw {
     my ($self, $bytes) = @_;
-    my $socket = IO::Socket::IP->new(PeerHost => '127.0.0.1', PeerPort => $self->port) or croak "cannot connect: $@";
+    my $socket = $self->open_socket;
     local $SIG{PIPE} = 'IGNORE';
+    $self->{certificate}->shake_hands($socket) // croak 'the handshake failed' if $self->{certificate};
     print {$socket} $bytes;
     return $socket;
 }
@@ -214,7 +228,8 @@ sub answer {
     alarm PATIENCE_S;
     my $head    = do { local $/ = "\r\n\r\n"; <$socket> } // q{};
     my %headers = map { /\A([\w-]+): (.*)/ ? (lc $1, $2) : () } split /\r\n/, $head;
-    read $socket, my $content, $headers{'content-length'} // 0;
+    my $content = q{};
+    read $socket, $content, $headers{'content-length'} if $headers{'content-length'};
     alarm 0;
     return with_json({ status => $head =~ m{\AHTTP/1.1 (\d+)} ? $1 : 0, headers => \%headers, content => $content });
 }

@@ -63,7 +63,8 @@ sub make_key {
 sub token {
     my ($self, $kid, %more) = @_;
     my ($header, $raw) = delete @more{qw(header raw)};
-    my $claims = encode_json({ sub => 'ann', iss => $self->{url}, aud => 'sale', exp => time + 3600, %more });
+    my %claims = (sub => 'ann', iss => $self->{url}, aud => 'sale', exp => time + 3600, %more);
+    my $claims = encode_json({ %claims{ grep { defined $claims{$_} } keys %claims } });
     $claims =~ s/\A[{]/{$raw,/ if $raw;
     return $self->command('sign', kid => $kid, header => $header, claims => $claims);
 }
@@ -80,7 +81,7 @@ sub sign_in {
     return $self->command('signIn', buyer => $buyer);
 }
 
-# What the provider gives in place of its keys: error, page, apology, flood, silence, or undef.
+# What the provider gives in place of its keys: error, page, apology, empty, flood, later, silence, or undef.
 sub trouble {
     my ($self, $kind) = @_;
     return $self->command('trouble', kind => $kind);

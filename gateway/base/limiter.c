@@ -5,7 +5,7 @@
  * of two rows and is judged by the kinder one, so it suffers for others only if both its cells are
  * shared with keys that are at their limit at that moment.
  */
-#include "auth/limiter.h"
+#include "base/limiter.h"
 
 #include <stdatomic.h>
 
@@ -31,8 +31,8 @@ limiter_create(int64_t interval_us, int burst)
     return limiter;
 }
 
-int64_t
-limiter_take(Limiter *limiter, Text key, int64_t now_us)
+bool
+limiter_allows(Limiter *limiter, Text key, int64_t now_us, bool counts)
 {
     Digest digest = digest_of(key);
     _Atomic int64_t *cells[2] = {&limiter->rested_at_us[0][digest.low % CELLS],
@@ -45,13 +45,13 @@ limiter_take(Limiter *limiter, Text key, int64_t now_us)
         int64_t start_us = seen[kinder] > now_us ? seen[kinder] : now_us;
         int64_t next_us = start_us + limiter->interval_us;
 
-        if (start_us - now_us > limiter->tolerance_us)
-            return start_us - now_us - limiter->tolerance_us;
+        if (start_us - now_us > limiter->tolerance_us || !counts)
+            return start_us - now_us <= limiter->tolerance_us;
 
         /* Start again if another thread changed a cell meanwhile, so that no attempt is missed. */
         if ((seen[!kinder] >= next_us ||
              atomic_compare_exchange_strong(cells[!kinder], &seen[!kinder], next_us)) &&
             atomic_compare_exchange_strong(cells[kinder], &seen[kinder], next_us))
-            return 0;
+            return true;
     }
 }
