@@ -245,12 +245,10 @@ test("every operation has been seen to succeed", () => {
   assert.deepEqual(api.operations.map((each) => each.operationId).filter((name) => !succeeded.has(name)), []);
 });
 
-test("an address that asks too often is refused as documented", async () => {
+test("a buyer who asks too often is refused as documented", async () => {
   await shop.restartGateway("--rate-limit", "1");
-  for (const name of ["showSale", "buy"]) {
-    const burst = () => Promise.all(Array.from({ length: 10 }, () => api.send(name, { sale_id: "7" })));
-    await eventually(async () => (await burst()).some(({ status }) => status === 429), true);
-  }
+  const burst = () => Promise.all(Array.from({ length: 10 }, () => api.send("buy", { as: buyer("flood"), sale_id: "7" })));
+  await eventually(async () => (await burst()).some(({ status }) => status === 429), true);
 });
 
 test("a commit that hangs, and then a database that is away, are answered as documented", async () => {

@@ -73,6 +73,7 @@ for my $way ([ image => "$unpacked/image/rootfs", $process->{args}[0] ], [ bundl
         undef,
         wrapper        => [ inside($root) ],
         database       => "$server user=gateway password=two",
+        'jwt-issuer'   => 'provider',
         'jwks-url'     => "https://localhost:$provider_port/keys",
         'jwks-ca-file' => '/provider.pem',
         'jwt-audience' => 'shop',

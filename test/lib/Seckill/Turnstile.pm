@@ -31,6 +31,8 @@ sub new {
             PERFORM pg_advisory_xact_lock_shared(20240101);
             PERFORM set_config('lock_timeout', patience, true);
             RAISE LOG 'a batch may wait % for %', patience, $2[1];
+            RAISE LOG '% runs at %, with synchronous_commit %', $2[1], current_setting('transaction_isolation'),
+                current_setting('synchronous_commit');
             IF code IS NOT NULL THEN
                 RAISE 'words from the database' USING ERRCODE = code;
             END IF;
@@ -53,6 +55,13 @@ sub lock_up {
 sub open_up {
     my ($self) = @_;
     $self->{session}->query_safe('SELECT pg_advisory_unlock(20240101)');
+    return;
+}
+
+# Lets the batches that are held up go, and holds up the next.
+sub let_one_pass {
+    my ($self) = @_;
+    $self->{session}->query_safe('SELECT pg_advisory_unlock(20240101), pg_advisory_lock(20240101)');
     return;
 }
 
