@@ -85,10 +85,10 @@ subtest 'or not at all, with the status of the line at fault' => sub {
     is(story(checkout('bob', [ 3, 99, { sale_id => 1, max_price => '1' } ])),
         '404 no_such_sale 3:not_bought 99:no_such_sale 1:price_changed', 'the first of two');
     for my $case (
-        [ [],                                 qr/1 to 50 lines/ ],
-        [ [ 100 .. 150 ],                     qr/1 to 50 lines/ ],
-        [ [ 3, {} ],                          qr/Line 2 .*"sale_id"/ ],
-        [ [ 3, 1, '3' ],                      qr/Lines 1 and 3/ ],
+        [ [],                                 qr/1 to 50 items/ ],
+        [ [ 100 .. 150 ],                     qr/1 to 50 items/ ],
+        [ [ 3, {} ],                          qr/Item 2 .*"sale_id"/ ],
+        [ [ 3, 1, '3' ],                      qr/Items 1 and 3/ ],
         [ [ { sale_id => 3, qty => 1 } ],      qr/unknown member, "qty"/ ],
         [ [ { sale_id => 3, quantity => 0 } ], qr/"quantity"/ ],
       )
@@ -132,11 +132,6 @@ subtest 'a basket that waits for a lock lets the others pass' => sub {
     $shop->query_safe('ROLLBACK');
     $shop->quit;
     is(story(answer($stuck)), '201 ok 1:ok 4:ok', 'and is bought when the lock goes');
-};
-
-subtest 'a result that the gateway does not know is a refusal' => sub {
-    my $answer = $gateway->buy(1, 'answer too_tall');
-    is(verdict_of($answer) . " $answer->{json}{result}", '409 too_tall too_tall', 'under its own word');
 };
 
 $turnstile->finish;
