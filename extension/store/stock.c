@@ -8,10 +8,8 @@
  */
 #include "postgres.h"
 
-#include "utils/timestamp.h"
-
 #include "server/pause.h"
-#include "shmem/alarm.h"
+#include "store/chores.h"
 #include "store/stock.h"
 
 /* A return looks at this many lanes for each that it wants, and then makes do. */
@@ -269,6 +267,7 @@ write_account(SkStock *stock, Account *account)
 {
     SkSale *sale = account->sale;
     bool gives = account->change[SK_UNITS_AVAILABLE] > 0;
+    bool ends_holds = account->change[SK_UNITS_HELD] < 0;
     SkLaneBits written = 0;
     ListCell *cell;
 
@@ -285,11 +284,8 @@ write_account(SkStock *stock, Account *account)
 
     /* Every return of stock comes through here. */
     if (gives)
-    {
         sk_slot_clear_bit(&sale->slot.key, written);
-        if (sale->scope->settings.allocation != SK_FIRST_COME)
-            sk_alarm_set(SK_JOB_SWEEP, GetCurrentTimestamp());
-    }
+    sk_chores_note_move(sale, gives, ends_holds);
 }
 
 void

@@ -159,24 +159,34 @@ DECLARE
     id bigint;
 BEGIN
     FOR account IN
-        SELECT a.id, a.supplied, a.has_line, sum(m.available)::bigint AS available,
-               sum(m.held)::bigint AS held, sum(m.sold)::bigint AS sold
+        SELECT a.id, a.supplied, a.allocation, a.closes_at,
+               sum(m.available)::bigint AS available, sum(m.held)::bigint AS held,
+               sum(m.sold)::bigint AS sold
         FROM (SELECT sale_id, sum(available) AS available, sum(held) AS held, sum(sold) AS sold
               FROM unnest(moves) GROUP BY sale_id) m
              LEFT JOIN LATERAL (SELECT * FROM seckill.sale_data WHERE sale_id = m.sale_id OFFSET 0) s
                  ON true
              LEFT JOIN LATERAL (SELECT * FROM seckill.sale_data WHERE sale_id = s.group_id OFFSET 0) g
                  ON true,
-             LATERAL (VALUES (m.sale_id, s.supplied,
-                              coalesce(g.allocation, s.allocation) IN ('waitlist', 'draw')),
-                             (g.sale_id, g.supplied, false)) AS a (id, supplied, has_line)
+             LATERAL (VALUES (m.sale_id, s.supplied, coalesce(g.allocation, s.allocation),
+                              least(s.ends_at, g.ends_at)),
+                             (g.sale_id, g.supplied, NULL, NULL))
+                 AS a (id, supplied, allocation, closes_at)
         WHERE a.id = m.sale_id OR a.supplied IS NOT NULL AND cause <> 'supply'
-        GROUP BY 1, 2, 3 ORDER BY 1
+        GROUP BY 1, 2, 3, 4 ORDER BY 1
     LOOP
+        -- As in extension/store/chores.c.
+        IF account.allocation = 'room' OR account.allocation <> 'first_come' AND account.available > 0 THEN
+            PERFORM seckill.add_chore('line', s.scope_id) FROM seckill.scope_id_of(account.id) s;
+        END IF;
+        IF account.held < 0 AND account.closes_at <= clock_timestamp() THEN
+            PERFORM seckill.add_chore('end', account.id);
+        END IF;
+
         IF account.available < 0 THEN
             chosen := seckill.lanes_to_take(account.id, -account.available,
                                             seckill.home_lane(account.supplied));
-            IF account.has_line AND cause = 'order' THEN
+            IF account.allocation IN ('waitlist', 'draw') AND cause = 'order' THEN
                 with_line := with_line || account.id;
             END IF;
         ELSIF account.available > 0 THEN

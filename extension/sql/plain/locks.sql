@@ -162,26 +162,3 @@ $$;
 COMMENT ON FUNCTION seckill.require_fresh
 IS 'private: raises 40001 if the settings or an empty lane have changed since an old snapshot';
 
-CREATE OR REPLACE FUNCTION seckill.reserve_turns(line_id bigint) RETURNS void
-LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM seckill.lock_buyers(ARRAY[line_id], ARRAY['']);
-END
-$$;
-COMMENT ON FUNCTION seckill.reserve_turns IS 'private: keeps others from taking turns until commit';
-
-CREATE OR REPLACE FUNCTION seckill.take_turns(line_id bigint, count int) RETURNS bigint
-LANGUAGE plpgsql AS $$
-#variable_conflict use_variable
-DECLARE
-    before bigint;
-BEGIN
-    PERFORM seckill.reserve_turns(line_id);
-    SELECT coalesce(max(a.last_turn), 0) INTO before FROM seckill.arrivals a WHERE a.line_id = line_id;
-    INSERT INTO seckill.arrivals VALUES (line_id, before + count);
-    RETURN before;
-END
-$$;
-COMMENT ON FUNCTION seckill.take_turns
-IS 'private: takes the next turns at the back of a line; returns the turn before them';
-
