@@ -72,7 +72,7 @@ RETURN seckill_router.shard_of_all(
     'rows are loaded all or none, which takes one shard', 'sale_id');
 
 CALL pg_temp.rewrite('seckill_load', $$
-    SELECT seckill_router.seckill_load(seckill_router.shard_of_rows($1), $1, $2)
+    SELECT seckill_router.seckill_load(seckill_router.shard_of_rows($1), $1, $2, $3)
 $$);
 
 -- On one server the wait comes at commit, and covers whatever the transaction read. Here it covers
