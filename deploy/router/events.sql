@@ -1,6 +1,6 @@
 -- Events. Each shard has its own log, and one id can acknowledge only one of them. So a read takes
--- all its events from the shard that has waited longest, and an id is the shard's own followed by
--- three digits that name the shard.
+-- all its events from the shard that has waited longest, and an id is the shard's own, moved into
+-- the range of its order ids.
 
 CALL pg_temp.rewrite('seckill_events', $$
 DECLARE
@@ -24,19 +24,19 @@ BEGIN
 
     -- With no shard in reach, this raises the error.
     chosen := coalesce(chosen, 0);
-    RETURN QUERY SELECT r.event_id * 1000 + chosen, r.rest
+    RETURN QUERY SELECT chosen * 1e15::bigint + r.event_id, r.rest
                  FROM seckill_router.seckill_events(chosen, consumer, max_events) r;
 END
 $$);
 
 CALL pg_temp.rewrite('seckill_acknowledge', $$
 DECLARE
-    owner CONSTANT int := coalesce(event_id % 1000, 0);
+    owner CONSTANT int := coalesce(event_id / 1e15::bigint, 0);
 BEGIN
     IF owner NOT IN (SELECT seckill_router.shards_for(NULL)) THEN
         RAISE invalid_parameter_value USING MESSAGE = format('event %s does not exist', event_id);
     END IF;
-    PERFORM seckill_router.seckill_acknowledge(owner, consumer, event_id / 1000);
+    PERFORM seckill_router.seckill_acknowledge(owner, consumer, event_id % 1e15::bigint);
 END
 $$);
 
@@ -48,6 +48,6 @@ LANGUAGE plproxy AS $$
 $$;
 
 CREATE VIEW seckill.consumers AS
-SELECT consumer, max(acknowledged * 1000 + shard * (acknowledged > 0)::int) AS acknowledged,
+SELECT consumer, max(shard * 1e15::bigint * (acknowledged > 0)::int + acknowledged) AS acknowledged,
        sum(lag)::bigint AS lag, min(oldest_at) AS oldest_at
 FROM seckill_router.shards, seckill_router.consumers(shard) GROUP BY consumer;

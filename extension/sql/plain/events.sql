@@ -8,8 +8,8 @@
 --     event_mark + n     shared by the transaction whose first event is n
 
 CREATE OR REPLACE FUNCTION seckill.event_mark() RETURNS bigint
-LANGUAGE sql IMMUTABLE RETURN x'736b000000000000'::bigint;
-COMMENT ON FUNCTION seckill.event_mark IS 'private: "sk" above the 48 bits of an event id';
+LANGUAGE sql IMMUTABLE RETURN x'7360000000000000'::bigint;
+COMMENT ON FUNCTION seckill.event_mark IS 'private: a prefix above the 52 bits of an event id';
 
 -- The lock is refused while a new consumer has it or waits for it, so nobody waits here.
 CREATE OR REPLACE FUNCTION seckill.has_consumers() RETURNS boolean
@@ -79,11 +79,14 @@ IS 'private: numbers and writes one or more events of one kind';
 CREATE OR REPLACE FUNCTION seckill.horizon_of_snapshot(after bigint, through bigint) RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
-    missing CONSTANT bigint[] := ARRAY(
-        SELECT generate_series(r.previous + 1, least(r.first_id - 1, through))
+    missing bigint[];
+BEGIN
+    -- Below the floor of this life nothing is open. Drawing no number begins the life, if it is new.
+    PERFORM seckill.draw_numbers('seckill.event_ids', 0) WHERE through > after;
+    missing := ARRAY(
+        SELECT generate_series(greatest(r.previous, seckill.id_floor()) + 1, least(r.first_id - 1, through))
         FROM (SELECT first_id, lag(last_id, 1, after) OVER (ORDER BY last_id) AS previous
               FROM seckill.event_runs WHERE last_id > after AND last_id <= through) r);
-BEGIN
     IF missing <> '{}' THEN
         INSERT INTO seckill.event_runs (first_id, last_id, sale_id, occurred_at, order_ids, quantities,
                                         buyer_ids, kind, state)
@@ -124,7 +127,7 @@ BEGIN
               FROM pg_locks l
               WHERE l.locktype = 'advisory' AND l.pid IS DISTINCT FROM pg_backend_pid()
                 AND l.database = (SELECT oid FROM pg_database WHERE datname = current_database())
-                AND CASE l.objsubid WHEN 1 THEN l.classid::bigint >> 16 = seckill.event_mark() >> 48
+                AND CASE l.objsubid WHEN 1 THEN l.classid::bigint >> 20 = seckill.event_mark() >> 52
                                     ELSE (l.classid, l.objid) = (seckill.lock_class()::oid, 2::oid) END
               GROUP BY 1 HAVING bool_or(l.objsubid = 2)) writers;
         EXIT WHEN drawing IS NULL;

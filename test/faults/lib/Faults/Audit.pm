@@ -20,6 +20,13 @@ sub load_journals {
     return;
 }
 
+# Only the journals, as the table "told", for a test with checks of its own.
+sub read_journals {
+    my ($shop) = @_;
+    $shop->db->do((split /\n\n/, read_file('test/faults/audit.sql'))[0]);
+    return load_journals($shop);
+}
+
 # Each paragraph of the two files that starts with "-- check:" is a query for counterexamples.
 sub run_checks {
     my ($shop) = @_;
