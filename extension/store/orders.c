@@ -32,7 +32,8 @@ enum
     ORDER_PAYMENT_REF,
     ORDER_RETURNED,
     ORDER_BASKET_ID,
-    ORDER_CANCELLED_AT
+    ORDER_CANCELLED_AT,
+    ORDER_UNITS
 };
 
 enum
@@ -59,7 +60,8 @@ static SkTableSpec order_table = {
                 [ORDER_PAYMENT_REF] = {"payment_ref", TEXTOID},
                 [ORDER_RETURNED] = {"returned", INT4OID},
                 [ORDER_BASKET_ID] = {"basket_id", INT8OID},
-                [ORDER_CANCELLED_AT] = {"cancelled_at", TIMESTAMPTZOID}},
+                [ORDER_CANCELLED_AT] = {"cancelled_at", TIMESTAMPTZOID},
+                [ORDER_UNITS] = {"units", TEXTARRAYOID}},
     .indexes = {
         [BY_ID] = {"order_data_pkey", 2, {ORDER_SALE_ID, ORDER_ID}},
         [BY_BUYER] = {"order_data_by_buyer", 3, {ORDER_BUYER_ID, ORDER_SALE_ID, ORDER_REQUEST_ID}},
@@ -103,6 +105,7 @@ copy_order(SkTable *table, SkSale *sale)
                        .buyer = sk_row_text(row, ORDER_BUYER_ID),
                        .request_id = sk_row_text(row, ORDER_REQUEST_ID),
                        .payment_ref = sk_row_text(row, ORDER_PAYMENT_REF),
+                       .units = DatumGetPointer(sk_row_get(row, ORDER_UNITS)),
                        .row = row};
     order->units_as_read = sk_order_live_units(order);
     return order;
@@ -193,6 +196,7 @@ set_progress(SkRow row, const SkOrder *order)
     sk_row_set_time(row, ORDER_EXPIRES_AT, order->expires_at);
     sk_row_set_time(row, ORDER_PAID_AT, order->paid_at);
     sk_row_set_time(row, ORDER_CANCELLED_AT, order->cancelled_at);
+    sk_row_set_pointer(row, ORDER_UNITS, order->units);
 }
 
 static SkTally *

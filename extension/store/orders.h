@@ -24,6 +24,7 @@ typedef struct SkOrder
     const text *buyer;
     const text *request_id;  /* or NULL */
     const text *payment_ref; /* or NULL */
+    const void *units;       /* a text[] of the labels that its buyer may see, or NULL */
 
     /* The rest is private to orders.c, and zero in a new order. */
     SkRow row;

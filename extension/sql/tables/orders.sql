@@ -21,6 +21,7 @@ CREATE TABLE IF NOT EXISTS seckill.order_data (
     returned    int NOT NULL DEFAULT 0,
     basket_id   bigint,
     cancelled_at timestamptz,
+    units       text[],
     PRIMARY KEY (sale_id, order_id) WITH (deduplicate_items = off)
 ) USING heap;
 -- The buyer comes first, so that this finds their orders in all sales and purchases need no third.
@@ -47,6 +48,7 @@ CREATE TABLE IF NOT EXISTS seckill.return_data (
     quantity    int NOT NULL,
     restocked   boolean NOT NULL,
     return_ref  text COLLATE "C" NOT NULL,
+    units       text[],
     PRIMARY KEY (sale_id, order_id, return_ref)
 ) USING heap;
 COMMENT ON TABLE seckill.return_data IS 'private: the rows behind seckill.returns';
