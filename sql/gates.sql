@@ -97,11 +97,11 @@ SELECT result FROM seckill_expose(3, 'cat', :'challenge', :'answer');
 SELECT result FROM seckill_challenge(3, 'cat');
 SELECT count(*) FROM seckill.challenges;
 
--- A caller that asks is told that it has expired, even after it has been cleared away.
+-- It is known to have expired even after it has been cleared away.
 SELECT challenge FROM seckill_challenge(3, 'dan') \gset
 UPDATE seckill.challenges SET expires_at = now();
-SELECT result FROM seckill_expose(3, 'dan', :'challenge', '1', tell_expired => true);
-SELECT result FROM seckill_expose(3, 'dan', left(:'challenge', 37) || '1700000000', '1', true);
+SELECT result FROM seckill_expose(3, 'dan', :'challenge', '1');
+SELECT result FROM seckill_expose(3, 'dan', left(:'challenge', 37) || '1700000000', '1');
 
 -- Five wrong answers slow that buyer, even for a question that they had asked for before.
 SELECT challenge, pg_temp.solve(question) AS answer FROM seckill_challenge(3, 'bot') \gset

@@ -14,6 +14,10 @@ SELECT result FROM seckill_execute(1, 'dan', (seckill_expose(1, 'bob')).token);
 SELECT seckill_uninvite(1, '{bob,dan}'), seckill_invite(1, '{cat}', now());
 SELECT x.result FROM unnest('{bob,cat}'::text[]) buyer, seckill_expose(1, buyer) x;
 
+-- A later list leaves an invitation's time alone unless it names one.
+SELECT seckill_invite(1, '{kim}', '2099-01-01'), seckill_invite(1, '{kim}');
+SELECT result FROM seckill_expose(1, 'kim');
+
 -- With invite_only, an invitation without a time is for the opening. A member's is its group's.
 SELECT seckill_create_group(10, 'Shoe', starts_at => '2100-01-01', invite_only => true);
 SELECT seckill_create_sale(11, 'Size', 5, group_id => 10), seckill_invite(11, '{ann}');

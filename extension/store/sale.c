@@ -199,7 +199,6 @@ scope_id_in(SkRow row)
     return sk_row_int64(row, sk_row_is_null(row, SALE_GROUP_ID) ? SALE_ID : SALE_GROUP_ID);
 }
 
-/* Where there are offers, hold and offer_hold each stand in for the other. */
 /* An empty sale may be getting its first, which its lanes show a moment before we are told. */
 static bool
 may_have_units(SkRow row)
@@ -208,6 +207,7 @@ may_have_units(SkRow row)
            (!sk_row_is_null(row, SALE_SUPPLIED) && sk_row_int64(row, SALE_SUPPLIED) == 0);
 }
 
+/* Where there are offers, hold and offer_hold each stand in for the other. */
 static SkSettings
 settings_in(SkRow row)
 {

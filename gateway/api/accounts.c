@@ -99,15 +99,13 @@ store(Request *request, void *context)
 
     const char *token_hash = session_hash_parameter(request, text_of(attempt->token));
     const char *lifetime = request_format(request, "%d seconds", options.session_lifetime_s);
-    const Query registering = {.sql =
-                                   "SELECT seckill_account_create($1, $2, $3, $4, $5) AS buyer_id",
-                               PARAMETERS(attempt->login, query_int(request, LOGIN_SPELLING),
-                                          attempt->new_hash, token_hash, lifetime)};
+    const Query registering = {.sql = "SELECT seckill.account_create($1, $2, $3, $4) AS buyer_id",
+                               PARAMETERS(attempt->login, attempt->new_hash, token_hash, lifetime)};
     const Query signing_in = {
-        .sql = "SELECT seckill_session_open($1, $2, $3, $4, $5) AS buyer_id",
+        .sql = "SELECT seckill.session_open($1, $2, $3, $4, $5) AS buyer_id",
         PARAMETERS(attempt->login, attempt->stored_hash, token_hash, lifetime, attempt->address)};
     const Query changing = {
-        .sql = "SELECT seckill_account_change_password($1, $2, $3, $4, $5, $6) AS buyer_id",
+        .sql = "SELECT seckill.account_change_password($1, $2, $3, $4, $5, $6) AS buyer_id",
         PARAMETERS(attempt->login, attempt->stored_hash, token_hash, lifetime, attempt->address,
                    attempt->new_hash)};
     Query query = !attempt->password ? registering : !attempt->new_password ? signing_in : changing;
@@ -139,7 +137,7 @@ retract(Request *request, void *context)
 {
     const Attempt *attempt = context;
 
-    query_run(request, &(Query){.sql = "SELECT seckill_account_retract($1, $2)",
+    query_run(request, &(Query){.sql = "SELECT seckill.account_retract($1, $2)",
                                 PARAMETERS(attempt->login, attempt->address),
                                 .on_rows = on_retracted});
 }
@@ -182,14 +180,13 @@ start_attempt(Request *request, const Login *login, const char *password, const 
     address_format(address_subscriber(request->client), attempt->address);
     attempt->password = password;
     attempt->new_password = new_password;
-    query_run(request,
-              &(Query){.sql = "SELECT * FROM seckill_account_find($1, $2, $3) login,"
-                              " seckill_account_attempt(login, $4, $5, $6)",
-                       PARAMETERS(login->text, login->old_as_typed, login->old_variant,
-                                  attempt->address, query_int(request, options.login_attempts),
-                                  query_int(request, options.address_attempts)),
-                       .on_rows = on_counted,
-                       .context = attempt});
+    query_run(request, &(Query){.sql = "SELECT * FROM seckill.account_find($1, $2) login,"
+                                       " seckill.account_attempt(login, $3, $4, $5)",
+                                PARAMETERS(login->text, login->typed, attempt->address,
+                                           query_int(request, options.login_attempts),
+                                           query_int(request, options.address_attempts)),
+                                .on_rows = on_counted,
+                                .context = attempt});
 }
 
 static void
@@ -247,7 +244,7 @@ read_login(Request *request, json_t *body, bool is_new, Login *login)
 
     const char *problem = login_normalize(typed, strlen(typed), options.calling_code, login);
 
-    if (problem == NULL || (!is_new && login->old_as_typed[0]))
+    if (problem == NULL || (!is_new && login->text[0]))
         return true;
     refuse_member(request, "invalid_login", "login", NULL, problem);
     return false;
@@ -297,6 +294,7 @@ accounts_change_password(Request *request)
     const char *new_password = password ? read_password(request, body, "new_password", true) : NULL;
 
     snprintf(login.text, sizeof login.text, "%s", request->login);
+    memcpy(login.typed, login.text, sizeof login.typed);
     if (new_password != NULL)
         start_attempt(request, &login, password, new_password);
 }

@@ -4,7 +4,6 @@
  */
 #include "auth/login.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <utf8proc.h>
 
@@ -124,15 +123,6 @@ is_readable_as(const char *ascii, char unicode[static DOMAIN_SIZE])
            domain_to_ascii(text_of(plain), again) && strcmp(again, ascii) == 0;
 }
 
-static bool
-join_address(char *out, const char *mailbox, const char *domain)
-{
-    if (snprintf(out, LOGIN_MAX_BYTES + 1, "%s@%s", mailbox, domain) <= LOGIN_MAX_BYTES)
-        return true;
-    out[0] = '\0';
-    return false;
-}
-
 static const char *
 normalize_address(Text typed, Login *login)
 {
@@ -150,27 +140,31 @@ normalize_address(Text typed, Login *login)
     fold_mailbox(text_split(&domain, '@'), mailbox);
     if (!domain_to_ascii(domain, ascii))
         return "login has a domain that is not a valid name.";
-    join_address(login->old_variant, mailbox, ascii);
-    return join_address(login->text, mailbox, is_readable_as(ascii, unicode) ? unicode : ascii)
-               ? NULL
-               : too_long;
+
+    const char *readable = is_readable_as(ascii, unicode) ? unicode : ascii;
+
+    if (strlen(mailbox) + 1 + strlen(readable) > LOGIN_MAX_BYTES)
+        return too_long;
+    stpcpy(stpcpy(stpcpy(login->text, mailbox), "@"), readable);
+    return NULL;
 }
 
 const char *
 login_normalize(const char *typed, size_t length, unsigned calling_code, Login *login)
 {
-    char folded[LOGIN_MAX_BYTES + 1];
-    const char *problem = length > TYPED_MAX_BYTES
-                              ? too_long
-                              : make_plain((Text){typed, length}, NFKC | UTF8PROC_CASEFOLD, folded);
-
     *login = (Login){0};
+
+    const char *problem =
+        length > TYPED_MAX_BYTES
+            ? too_long
+            : make_plain((Text){typed, length}, NFKC | UTF8PROC_CASEFOLD, login->typed);
+
     if (problem)
         return problem;
-    if (!strchr(folded, '@'))
-        return phone_normalize(folded, calling_code, login);
-    if (!is_complete_address(folded))
+    if (!strchr(login->typed, '@'))
+        return phone_normalize(login->typed, calling_code, login);
+    if (!is_complete_address(login->typed))
         return "login is not a complete e-mail address, such as ann@example.com.";
-    memcpy(login->old_as_typed, folded, strlen(folded));
+    memcpy(login->text, login->typed, sizeof login->text);
     return normalize_address((Text){typed, length}, login);
 }

@@ -6,7 +6,7 @@
 #include "auth/spelling.h"
 
 /*
- * Returns NULL, or a sentence that says what is wrong. Even then, old_as_typed is set if version 1
- * took the text.
+ * Returns NULL, or a sentence that says what is wrong. Even then, "text" is set if an account could
+ * have that login.
  */
 const char *login_normalize(const char *typed, size_t length, unsigned calling_code, Login *login);

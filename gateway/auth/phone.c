@@ -10,7 +10,6 @@
 
 #define MIN_DIGITS 6
 #define MAX_DIGITS 15 /* ITU-T E.164 */
-#define NORTH_AMERICA 1
 
 /* No calling code begins with another. Those not listed have three digits. */
 #define SHORT_CODES                                                                                \
@@ -43,22 +42,6 @@ skip_trunk_prefix(Text code, const char *national)
     return national;
 }
 
-/* "" where the other way to write the national number is without its first digit. */
-static const char *
-trunk_prefix(Text code)
-{
-    if (text_list_has(TEXT(CODES_THAT_KEEP_ZERO), code))
-        return "";
-    return text_equal(code, TEXT("1")) ? "1" : text_equal(code, TEXT("7")) ? "8" : "0";
-}
-
-static void
-spell(char *out, const char *plus, Text code, const char *prefix, const char *national)
-{
-    snprintf(out, LOGIN_MAX_BYTES + 1, "%s%.*s%s%.15s", plus, (int) code.len, code.base, prefix,
-             national);
-}
-
 /* False if there is anything but digits and punctuation. */
 static bool
 read_digits(const char *number, bool is_international, char *digits)
@@ -81,7 +64,6 @@ phone_normalize(const char *number, unsigned calling_code, Login *login)
 {
     const char *start = number + (number[0] == '(');
     bool is_international = start[0] == '+' || strncmp(start, "00", 2) == 0;
-    const char *plus = calling_code ? "+" : "";
     char digits[LOGIN_MAX_BYTES + 1];
     char own_code[INT64_TEXT_SIZE];
     const char *national = digits;
@@ -98,22 +80,14 @@ phone_normalize(const char *number, unsigned calling_code, Login *login)
     {
         code = calling_code_of(digits);
         national += code.len;
-        spell(login->old_as_typed, plus, code, "", national);
     }
-    else if (calling_code)
-        spell(login->old_as_typed, plus, code, "",
-              national + (digits[0] == (calling_code == NORTH_AMERICA ? '1' : '0')));
-    else
-    {
-        /* With no country, nothing tells a trunk prefix from a digit of the number. */
-        spell(login->text, "", TEXT(""), "", digits);
-        return NULL;
-    }
+    else if (calling_code == 0)
+        code.len = 0;
 
-    national = skip_trunk_prefix(code, national);
-    if (code.len + strlen(national) < MIN_DIGITS)
-        return wrong_length;
-    spell(login->text, plus, code, "", national);
-    spell(login->old_variant, plus, code, trunk_prefix(code), national + (national[0] == '0'));
-    return NULL;
+    /* With no country, nothing tells a trunk prefix from a digit of the number. */
+    if (code.len > 0)
+        national = skip_trunk_prefix(code, national);
+    snprintf(login->text, sizeof login->text, "%s%.*s%.15s", calling_code ? "+" : "",
+             (int) code.len, code.base, national);
+    return code.len + strlen(national) < MIN_DIGITS ? wrong_length : NULL;
 }

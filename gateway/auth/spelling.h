@@ -4,9 +4,6 @@
 #define LOGIN_MAX_BYTES 254
 #define LOGIN_UNRECOGNIZED "login must be a phone number or an e-mail address."
 
-/* The version of these rules, which is stored with each account. */
-#define LOGIN_SPELLING 2
-
 typedef struct Login
 {
     /*
@@ -15,11 +12,5 @@ typedef struct Login
      */
     char text[LOGIN_MAX_BYTES + 1];
 
-    /*
-     * Version 1 stored some logins in two ways, and those accounts keep them. These are what it
-     * made of the same keystrokes, and the other way in which it may have this login. Either may
-     * be empty.
-     */
-    char old_as_typed[LOGIN_MAX_BYTES + 1];
-    char old_variant[LOGIN_MAX_BYTES + 1];
+    char typed[LOGIN_MAX_BYTES + 1]; /* only folded, to tell two accounts of one login apart */
 } Login;

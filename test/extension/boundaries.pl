@@ -21,7 +21,7 @@ CREATE DATABASE rented OWNER tenant;
 SELECT seckill_grant('seller', 'sell'), seckill_grant('settler', 'settle'), seckill_grant('manager', 'manage');
 SELECT seckill_create_sale(1, 'Kettle', 5, hold => '1 day'), seckill_create_sale(2, 'Camera', 5, gate => 'token');
 SELECT seckill_execute(1, 'ann');
-SELECT seckill_account_register('ann@example.com', 'hash', sha256('cookie'), '1 day');
+SELECT seckill.account_create('ann@example.com', 'hash', sha256('cookie'), '1 day');
 SQL
 
 # The output, or the SQLSTATE of the first error.
@@ -57,7 +57,7 @@ $shop->sql('ANALYZE');
 is(as('manager', q{SELECT count(*) FROM pg_stats WHERE schemaname = 'seckill'}), 0, 'statistics show it no private values');
 
 note 'between the accesses';
-is(as($_, q{SELECT seckill_account_attempt('ann@example.com', 'address')}), $DENIED, "a $_ gets no password hash")
+is(as($_, q{SELECT seckill.account_attempt('ann@example.com', 'address')}), $DENIED, "a $_ gets no password hash")
   for qw(seller settler);
 is(as('seller', q{SELECT seckill_release(1, order_id, 'bob') FROM seckill_result(1, 'ann')}),
     'no_such_order', 'a seller cannot release a hold in the wrong name');

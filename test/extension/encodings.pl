@@ -23,16 +23,16 @@ sub ask {
     return decode_utf8($server->safe_psql($database, encode_utf8("SET client_encoding = 'UTF8';\n$sql")));
 }
 
-# For each encoding: a product, a buyer, and a space that its keyboards type.
+# For each encoding: a product, a buyer, a space that its keyboards type, and two spellings of a code.
 my %shops = (
-    LATIN1    => [ 'Théière', 'Zoë',  "\N{NO-BREAK SPACE}" ],
-    WIN1251   => [ 'Чайник',  'Юля',  "\N{NO-BREAK SPACE}" ],
-    EUC_CN    => [ '水壶',    '张三', "\N{IDEOGRAPHIC SPACE}" ],
-    SQL_ASCII => [ '水壶',    'Zoë',  "\N{IDEOGRAPHIC SPACE}" ],
+    LATIN1    => [ 'Théière', 'Zoë',  "\N{NO-BREAK SPACE}", 'grünÿµ', 'GRÜNÿµ' ],
+    WIN1251   => [ 'Чайник',  'Юля',  "\N{NO-BREAK SPACE}", 'ёлка', 'ЁЛКА' ],
+    EUC_CN    => [ '水壶',    '张三', "\N{IDEOGRAPHIC SPACE}", '茶tea', '茶ＴＥＡ' ],
+    SQL_ASCII => [ '水壶',    'Zoë',  "\N{IDEOGRAPHIC SPACE}", 'grün', 'ＧＲÜＮ' ],
 );
 
 for my $encoding (sort keys %shops) {
-    my ($product, $buyer, $space) = @{ $shops{$encoding} };
+    my ($product, $buyer, $space, $code, $typed) = @{ $shops{$encoding} };
     my $database = create_shop($encoding);
 
     ask($database, <<"SQL");
@@ -41,6 +41,9 @@ SELECT seckill_create_sale(1, '$product', 1, gate => 'captcha', details => '{"ma
 SQL
     my ($challenge, $question) = split /[|]/, ask($database, "SELECT challenge, question FROM seckill_challenge(1, '$buyer')");
     my $token = ask($database, "SELECT token FROM seckill_expose(1, '$buyer', '$challenge', ($question) || '$space')");
+
+    ask($database, "SELECT seckill_create_sale(9, 'Mug', 1, '2100-01-01'), seckill_add_codes(9, ARRAY['$code'])");
+    is(ask($database, "SELECT seckill_redeem(9, '$buyer', '$space$typed')"), 'ok', "$encoding: a code is folded");
 
     my $gateway = Seckill::Gateway->start($server, dbname => $database, admin => 1);
     my $sale    = $gateway->request('GET', '/v1/sales/1')->{json};

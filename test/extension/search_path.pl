@@ -76,13 +76,13 @@ SELECT seckill_cancel(1, order_id) FROM seckill_result(1, 'cy');
 SELECT seckill_expire(), state, available FROM seckill.sales;
 SELECT seckill_acknowledge('mailer', event_id) FROM seckill_events('mailer', 1) \gset
 SELECT lag FROM seckill.consumers;
-SELECT result FROM seckill_account_attempt('ann@example.com', 'address');
-SELECT seckill_account_register('ann@example.com', 'old', :'cookie', '1 day') AS buyer \gset
+SELECT result FROM seckill.account_attempt('ann@example.com', 'address');
+SELECT seckill.account_create('ann@example.com', 'old', :'cookie', '1 day') AS buyer \gset
 SELECT seckill_account_login(:'buyer');
-SELECT seckill_account_change_password('ann@example.com', 'old', :'cookie', '1 day', 'address', 'new');
-SELECT login FROM seckill_session_find(ARRAY[:'cookie'::pg_catalog.bytea]);
-SELECT seckill_session_close(:'cookie') \gset
-SELECT seckill_session_open('ann@example.com', 'new', :'cookie', '1 day', 'address');
+SELECT seckill.account_change_password('ann@example.com', 'old', :'cookie', '1 day', 'address', 'new');
+SELECT login FROM seckill.session_find(ARRAY[:'cookie'::pg_catalog.bytea]);
+SELECT seckill.session_close(:'cookie') \gset
+SELECT seckill.session_open('ann@example.com', 'new', :'cookie', '1 day', 'address');
 SELECT seckill_account_drop('ann@example.com');
 SELECT * FROM seckill_check();
 SELECT seckill_grant('mallory', 'sell'), seckill_revoke('mallory', 'sell'), seckill_reset_cache() \gset

@@ -14,7 +14,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     if (login_normalize((const char *) data, size, 86, &login) != NULL)
         return 0;
-    text = json_pack("[sss]", login.text, login.old_as_typed, login.old_variant);
+    text = json_pack("[ss]", login.text, login.typed);
     assert(text && *login.text && !strpbrk(login.text, " \t\r\n"));
     json_decref(text);
 

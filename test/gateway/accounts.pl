@@ -90,6 +90,13 @@ subtest 'a trunk prefix or a domain in ASCII makes none either' => sub {
       for 'bob@strasse.example', 'bob@straße.example';
 };
 
+subtest 'SQL folds a login as the gateway does' => sub {
+    for my $typed ( "JO\x{308}RG\@Bücher.de", 'ΝΙΚΟΣ@ＥＸＡＭＰＬＥ.gr', "Юля\x{200E}\@ПОЧТА.рф", "\x{202A}+86 139–0013 8000\x{202C}" ) {
+        my $buyer = register( $east, $typed, 'correct horse' )->{json}{buyer_id};
+        is( $node->sql( encode_utf8("SELECT seckill_account_buyer('$typed')") ), $buyer, $buyer );
+    }
+};
+
 subtest 'accounts of 0.1.0 sign in as they were typed' => sub {
     my %stored = (
         '+44 7700 900456'          => '+447700900456',
@@ -100,17 +107,28 @@ subtest 'accounts of 0.1.0 sign in as they were typed' => sub {
         'di@xn--bcher-kva.example' => 'di@xn--bcher-kva.example',
         'ed@Straße.example'        => 'ed@strasse.example',
         'ed@-ü.example'            => 'ed@-ü.example',
+        'fay@xn--fiqs8s.xn--p1ai'  => 'fay@xn--fiqs8s.xn--p1ai',
+        '+7 8 812 555 01 00'       => '+788125550100',
+        '+44 0000 1'               => '+4400001',
     );
-    $node->sql(
-        encode_utf8(
-                "SELECT seckill_account_register('$_', password_hash, sha256(convert_to('$_', 'UTF8')), '1 day')"
-              . q{ FROM seckill.accounts WHERE buyer_id = 'account:1'}
-        )
-    ) for values %stored;
+
+    # With the columns of that version's dump.
+    my $restore = sub {
+        my ($login) = @_;
+        $node->sql( encode_utf8(<<~"SQL") );
+            INSERT INTO seckill.accounts (buyer_id, login, password_hash, created_at)
+            SELECT 'account:' || nextval('seckill.account_ids'), '$login', password_hash, now()
+            FROM seckill.accounts WHERE buyer_id = 'account:1'
+            SQL
+    };
+    $restore->($_) for values %stored, '+39669880000';
+    my $rome = Seckill::Gateway->start( $node, accounts => 'true', 'calling-code' => 39 );
+    is( sign_in( $rome, '06 6988 0000', 'correct horse' )->{json}{login}, '+39669880000', 'a zero that was dropped' );
+    $rome->stop;
     is( sign_in( $east, $_, 'correct horse' )->{json}{login}, $stored{$_}, 'each reaches its own' )
       for sort keys %stored;
     is( refusal( register( $east, $_, 'other horse' ) ), '409 login_taken', 'and none gets another' )
-      for '+44 7700 900789', 'di@bücher.example', 'ed@straße.example';
+      for '+44 7700 900789', 'di@bücher.example', 'ed@straße.example', 'fay@中国.рф';
     is( sign_in( $east, '+44 7700 900789', 'correct horse' )->{json}{login},
         '+4407700900789', 'the right spelling finds an only account' );
 

@@ -99,7 +99,7 @@ subtest 'the queue of sign-ins is bounded' => sub {
 subtest 'hashing a password holds up no purchase' => sub {
     my $endless = '$argon2id$v=19$m=8,t=4000000000,p=1$' . 'A' x 22 . '$' . 'A' x 43;
     $node->sql(
-        "SELECT seckill_account_register('slow\@example.com', '$endless', sha256('slow'), '1 hour');
+        "SELECT seckill.account_create('slow\@example.com', '$endless', sha256('slow'), '1 hour');
                 TRUNCATE seckill.account_attempts"
     );
     my $gateway = Seckill::Gateway->start( $node, %options, threads => 1 );
@@ -140,7 +140,7 @@ sub cookie {
 
 subtest 'a crowd with cookies costs few queries' => sub {
     $node->sql(
-        q{SELECT seckill_account_register(n || '@example.com', 'unused',
+        q{SELECT seckill.account_create(n || '@example.com', 'unused',
                      sha256(lpad(n::text, 64, '0')::bytea), '1 hour') FROM generate_series(1, 300, 2) n}
     );
     my $before = $west->metric('queries_total');

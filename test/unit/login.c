@@ -9,7 +9,7 @@
 #include <cmocka.h>
 #include <string.h>
 
-static Login
+static void
 assert_login(const char *typed, unsigned calling_code, const char *expected)
 {
     Login login, again;
@@ -20,7 +20,6 @@ assert_login(const char *typed, unsigned calling_code, const char *expected)
     /* The spelling that a buyer is shown signs in too. */
     assert_null(login_normalize(expected, strlen(expected), calling_code, &again));
     assert_string_equal(again.text, expected);
-    return login;
 }
 
 static void
@@ -109,30 +108,6 @@ a_trunk_prefix_is_no_part_of_a_number(void **state)
 }
 
 static void
-the_first_rules_spellings_are_given_too(void **state)
-{
-    static const struct
-    {
-        const char *typed;
-        unsigned calling_code;
-        const char *text, *as_typed, *variant;
-    } cases[] = {
-        {"+44 0 7700 900123", 44, "+447700900123", "+4407700900123", "+4407700900123"},
-        {"07700 900123", 44, "+447700900123", "+447700900123", "+4407700900123"},
-        {"06 6988 0000", 39, "+390669880000", "+39669880000", "+39669880000"},
-        {"Bob@Straße.de", 0, "bob@straße.de", "bob@strasse.de", "bob@xn--strae-oqa.de"},
-    };
-
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
-    {
-        Login login = assert_login(cases[i].typed, cases[i].calling_code, cases[i].text);
-
-        assert_string_equal(login.old_as_typed, cases[i].as_typed);
-        assert_string_equal(login.old_variant, cases[i].variant);
-    }
-}
-
-static void
 anything_else_is_refused_with_the_reason(void **state)
 {
     static const char *const refusals[][2] = {
@@ -180,7 +155,6 @@ main(void)
         cmocka_unit_test(a_national_number_is_in_the_shops_country),
         cmocka_unit_test(a_domain_has_one_spelling_and_stays_itself),
         cmocka_unit_test(a_trunk_prefix_is_no_part_of_a_number),
-        cmocka_unit_test(the_first_rules_spellings_are_given_too),
         cmocka_unit_test(anything_else_is_refused_with_the_reason),
         cmocka_unit_test(a_login_has_at_most_254_bytes),
     };

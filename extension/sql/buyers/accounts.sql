@@ -1,8 +1,8 @@
 -- Built-in accounts, for shops that have none.
 --
 -- The gateway normalises logins, hashes passwords and makes session tokens, so neither a password
--- nor a token reaches the server.  What all gateways must agree on is kept here.  The functions
--- that only they call are private, but keep their names, since an older gateway may be running.
+-- nor a token reaches the server.  What all gateways must agree on is kept here.  Only they call
+-- seckill.account_*() and seckill.session_*(), which come with the access "accounts".
 --
 -- Lock order: the account, its sessions, then attempt counters in the order of attempt_keys().
 -- Lapsed rows are swept last and with SKIP LOCKED, so sweeping never joins a cycle of waits.
@@ -18,8 +18,13 @@ CREATE TABLE IF NOT EXISTS seckill.accounts (
     password_hash text NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now()
 );
--- The version of the gateway's rules that spelled the login.
-ALTER TABLE seckill.accounts ADD COLUMN IF NOT EXISTS spelling int NOT NULL DEFAULT 1;
+ALTER TABLE seckill.accounts ADD COLUMN IF NOT EXISTS spelling int NOT NULL DEFAULT 1,
+                             ADD COLUMN IF NOT EXISTS other_keys text[] COLLATE "C";
+CREATE INDEX IF NOT EXISTS accounts_by_key ON seckill.accounts (seckill.login_key(login));
+CREATE INDEX IF NOT EXISTS accounts_by_other_key ON seckill.accounts USING gin (other_keys)
+WHERE other_keys IS NOT NULL;
+COMMENT ON COLUMN seckill.accounts.spelling IS '1 in a row of 0.1.0, until respelling.sql has seen it';
+COMMENT ON COLUMN seckill.accounts.other_keys IS 'the keys of further logins that reach this account';
 COMMENT ON TABLE seckill.accounts IS 'private: built-in accounts';
 
 CREATE TABLE IF NOT EXISTS seckill.sessions (
@@ -63,25 +68,29 @@ $$;
 COMMENT ON FUNCTION seckill.sweep_accounts IS
     'private: removes a batch of lapsed sessions and counters';
 
--- Spelling 1 could give one person two accounts.  Each still answers to what was typed for it, and
--- stands in the way of a third.  A later account answers only to its own login, because what
--- spelling 1 made of an address can be somebody else's.
-CREATE OR REPLACE FUNCTION seckill_account_find(login text, old_as_typed text, old_variant text)
-RETURNS text
-LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-    SELECT coalesce(
-        (SELECT a.login FROM seckill.accounts a WHERE a.login = old_as_typed AND a.spelling = 1),
-        (SELECT a.login FROM seckill.accounts a WHERE a.login = seckill_account_find.login),
-        (SELECT a.login FROM seckill.accounts a WHERE a.login = old_variant AND a.spelling = 1),
-        nullif(login, ''), old_as_typed)
+-- Where two accounts answer to one login, it is the one that is spelled most like what was typed.
+CREATE OR REPLACE FUNCTION seckill.account_find(login text, typed text) RETURNS text
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off
+SET jit = off AS $$
+#variable_conflict use_variable
+DECLARE
+    key CONSTANT text := seckill.login_key(login);
+    typed_key CONSTANT text := seckill.login_key(typed);
+BEGIN
+    RETURN coalesce(
+        (SELECT a.login FROM seckill.accounts a, seckill.login_key(a.login) AS its_key
+         WHERE a.login = login OR a.other_keys @> ARRAY[key]
+         ORDER BY its_key = typed_key DESC, its_key ^@ rtrim(typed_key, '0') DESC, length(its_key) LIMIT 1),
+        login);
+END
 $$;
-COMMENT ON FUNCTION seckill_account_find IS
+COMMENT ON FUNCTION seckill.account_find IS
     'private: a login as its account has it, or else as it was given';
 
 -- Attempts are counted before the password is checked, so guesses sent together cannot outrun the
 -- count.  A login has five times the allowance of one address, so that a stranger at one address
 -- cannot lock its owner out of a sale.  Logins that do not exist are counted like any other.
-CREATE OR REPLACE FUNCTION seckill_account_attempt(
+CREATE OR REPLACE FUNCTION seckill.account_attempt(
     login text, address text, per_login int DEFAULT 10, per_address int DEFAULT 100,
     attempt_window interval DEFAULT '15 minutes',
     OUT result text, OUT retry_after_s int, OUT password_hash text)
@@ -115,16 +124,16 @@ BEGIN
 
     IF result = 'ok' THEN
         SELECT a.password_hash INTO password_hash
-        FROM seckill.accounts a WHERE a.login = seckill_account_attempt.login;
+        FROM seckill.accounts a WHERE a.login = account_attempt.login;
     END IF;
     PERFORM seckill.sweep_accounts();
 END
 $$;
-COMMENT ON FUNCTION seckill_account_attempt IS
+COMMENT ON FUNCTION seckill.account_attempt IS
     'private: counts an attempt at a login and, within the allowances, gives its password hash';
 
 -- Otherwise a buyer who kept trying a busy gateway would be locked out of the sale.
-CREATE OR REPLACE FUNCTION seckill_account_retract(login text, address text) RETURNS void
+CREATE OR REPLACE FUNCTION seckill.account_retract(login text, address text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     counter bytea;
@@ -135,7 +144,7 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION seckill_account_retract IS
+COMMENT ON FUNCTION seckill.account_retract IS
     'private: takes back an attempt whose password was never looked at';
 
 -- Whoever proved the password was not guessing: a crowd behind one address can all sign in.  The
@@ -161,14 +170,14 @@ $$;
 COMMENT ON FUNCTION seckill.add_session IS
     'private: stores a session, and keeps an account''s newest 20';
 
-CREATE OR REPLACE FUNCTION seckill_account_create(
-    login text, spelling int, password_hash text, token_hash bytea, lifetime interval) RETURNS text
+CREATE OR REPLACE FUNCTION seckill.account_create(
+    login text, password_hash text, token_hash bytea, lifetime interval) RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     buyer text;
 BEGIN
     INSERT INTO seckill.accounts (buyer_id, login, spelling, password_hash)
-    VALUES ('account:' || seckill.next_id('seckill.account_ids'), login, spelling, password_hash)
+    VALUES ('account:' || seckill.next_id('seckill.account_ids'), login, 2, password_hash)
     ON CONFLICT ON CONSTRAINT accounts_login_key DO NOTHING
     RETURNING buyer_id INTO buyer;
 
@@ -178,28 +187,20 @@ BEGIN
     RETURN buyer;
 END
 $$;
-COMMENT ON FUNCTION seckill_account_create IS
+COMMENT ON FUNCTION seckill.account_create IS
     'private: creates an account and its session; gives the buyer id, or NULL for a taken login';
-
-CREATE OR REPLACE FUNCTION seckill_account_register(
-    login text, password_hash text, token_hash bytea, lifetime interval) RETURNS text
-LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-    SELECT @extschema@.seckill_account_create(login, 1, password_hash, token_hash, lifetime)
-$$;
-COMMENT ON FUNCTION seckill_account_register IS
-    'private: seckill_account_create() for a gateway of 0.1.0';
 
 -- The gateway names the hash that it checked.  Otherwise a sign-in that was under way while the
 -- password changed would leave the old password with a session.
-CREATE OR REPLACE FUNCTION seckill_session_open(
+CREATE OR REPLACE FUNCTION seckill.session_open(
     login text, password_hash text, token_hash bytea, lifetime interval, address text) RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     buyer text;
 BEGIN
     SELECT a.buyer_id INTO buyer FROM seckill.accounts a
-    WHERE a.login = seckill_session_open.login
-      AND a.password_hash = seckill_session_open.password_hash
+    WHERE a.login = session_open.login
+      AND a.password_hash = session_open.password_hash
     FOR UPDATE;
 
     IF FOUND THEN
@@ -209,10 +210,10 @@ BEGIN
     RETURN buyer;
 END
 $$;
-COMMENT ON FUNCTION seckill_session_open IS
+COMMENT ON FUNCTION seckill.session_open IS
     'private: signs in; gives the buyer id, or NULL if the password hash is not the account''s';
 
-CREATE OR REPLACE FUNCTION seckill_account_change_password(
+CREATE OR REPLACE FUNCTION seckill.account_change_password(
     login text, password_hash text, token_hash bytea, lifetime interval, address text,
     new_password_hash text) RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -220,8 +221,8 @@ DECLARE
     buyer text;
 BEGIN
     UPDATE seckill.accounts a SET password_hash = new_password_hash
-    WHERE a.login = seckill_account_change_password.login
-      AND a.password_hash = seckill_account_change_password.password_hash
+    WHERE a.login = account_change_password.login
+      AND a.password_hash = account_change_password.password_hash
     RETURNING a.buyer_id INTO buyer;
 
     IF FOUND THEN
@@ -232,10 +233,10 @@ BEGIN
     RETURN buyer;
 END
 $$;
-COMMENT ON FUNCTION seckill_account_change_password IS
+COMMENT ON FUNCTION seckill.account_change_password IS
     'private: replaces the password and all sessions; gives the buyer id, or NULL for a wrong hash';
 
-CREATE OR REPLACE FUNCTION seckill_session_find(token_hashes bytea[])
+CREATE OR REPLACE FUNCTION seckill.session_find(token_hashes bytea[])
 RETURNS TABLE (n int, buyer_id text, login text)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -248,14 +249,14 @@ BEGIN
     ORDER BY asked.n;
 END
 $$;
-COMMENT ON FUNCTION seckill_session_find IS
+COMMENT ON FUNCTION seckill.session_find IS
     'private: the owners of live sessions, by position from 1';
 
-CREATE OR REPLACE FUNCTION seckill_session_close(token_hash bytea) RETURNS void
+CREATE OR REPLACE FUNCTION seckill.session_close(token_hash bytea) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-    DELETE FROM seckill.sessions s WHERE s.token_hash = seckill_session_close.token_hash
+    DELETE FROM seckill.sessions s WHERE s.token_hash = session_close.token_hash
 $$;
-COMMENT ON FUNCTION seckill_session_close IS 'private: signs out';
+COMMENT ON FUNCTION seckill.session_close IS 'private: signs out';
 
 CREATE OR REPLACE FUNCTION seckill_account_login(buyer_id text) RETURNS text
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -263,16 +264,49 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION seckill_account_login IS 'the phone number or e-mail address of an order''s buyer';
 
-CREATE OR REPLACE FUNCTION seckill_account_drop(login text) RETURNS boolean
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+-- A phone number may be given without its country, as long as only one account ends that way.
+CREATE OR REPLACE FUNCTION seckill_account_buyer(login text) RETURNS text
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    buyer text;
+    national CONSTANT text COLLATE "C" :=
+        substring(rtrim(seckill.login_key(left(login, 1024)), '0') FROM '^[0-9]{6,}$');
 BEGIN
-    DELETE FROM seckill.accounts a WHERE a.login = seckill_account_drop.login
-    RETURNING a.buyer_id INTO buyer;
-    DELETE FROM seckill.sessions WHERE buyer_id = buyer;
-    RETURN buyer IS NOT NULL;
+    RETURN coalesce(
+        seckill.owner_of_login(login),
+        (SELECT min(a.buyer_id) FROM seckill.accounts a
+         WHERE seckill.login_key(a.login) BETWEEN national AND national || ':'
+         HAVING count(*) = 1));
 END
 $$;
+COMMENT ON FUNCTION seckill_account_buyer IS 'the buyer id of an e-mail address or phone number, or NULL';
+
+CREATE OR REPLACE FUNCTION seckill.owner_of_login(typed text) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    key CONSTANT text COLLATE "C" := seckill.login_key(left(typed, 1024));
+BEGIN
+    RETURN (SELECT a.buyer_id FROM seckill.accounts a WHERE seckill.login_key(a.login) = key
+            ORDER BY a.login = typed DESC, a.created_at LIMIT 1);
+END
+$$;
+COMMENT ON FUNCTION seckill.owner_of_login IS 'private: the account with this login, in any letter case';
+
+CREATE OR REPLACE FUNCTION seckill.forget_account(buyer_id text) RETURNS boolean
+LANGUAGE plpgsql AS $$
+#variable_conflict use_variable
+DECLARE
+    login text;
+BEGIN
+    DELETE FROM seckill.accounts a WHERE a.buyer_id = buyer_id COLLATE "C" RETURNING a.login INTO login;
+    DELETE FROM seckill.sessions s WHERE s.buyer_id = buyer_id COLLATE "C";
+    RETURN login IS NOT NULL;
+END
+$$;
+COMMENT ON FUNCTION seckill.forget_account
+IS 'private: deletes an account and its sessions; false if the buyer has none';
+
+CREATE OR REPLACE FUNCTION seckill_account_drop(login text) RETURNS boolean
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+RETURN seckill.forget_account(seckill.owner_of_login(login));
 COMMENT ON FUNCTION seckill_account_drop IS
     'removes an account and its sessions, but not its orders; false if there was none';

@@ -220,7 +220,6 @@ COMMENT ON FUNCTION seckill.judge_answer IS 'private: spends a challenge''s one 
 
 CREATE OR REPLACE FUNCTION seckill_expose(
     sale_id bigint, buyer_id text, challenge text DEFAULT NULL, answer text DEFAULT NULL,
-    tell_expired boolean DEFAULT false,
     OUT result text, OUT token text, OUT expires_at timestamptz)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off
 SET jit = off AS $$
@@ -243,8 +242,6 @@ BEGIN
     IF result = 'ok' THEN
         SELECT t.token, t.expires_at INTO token, expires_at
         FROM seckill.sign_token(sale_id, buyer_id, kind) t;
-    ELSIF result = 'challenge_expired' AND tell_expired IS NOT TRUE THEN
-        result := 'bad_answer';
     END IF;
 END
 $$;

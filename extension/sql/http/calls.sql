@@ -7,7 +7,8 @@ LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT p.proargnames[n], a.type, pg_get_function_arg_default(p.oid, n::int)
     FROM pg_proc p, unnest(p.proargtypes::oid[]) WITH ORDINALITY AS a (type, n)
-    WHERE p.proname = function_name AND p.pronamespace = to_regnamespace('@extschema@');
+    WHERE p.proname = function_name AND p.pronamespace = to_regnamespace('@extschema@')
+      AND coalesce(p.proargtypes[array_position(p.proargnames, 'buyer_id') - 1] = 'text'::regtype, true);
 END;
 COMMENT ON FUNCTION seckill_http.arguments IS 'private: the arguments of a documented function';
 
