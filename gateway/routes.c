@@ -73,6 +73,7 @@ const Route admin_routes[] = {
     {"POST", "/v1/admin/sales/{sale_id}/invitations", SQL(admin_invite), ROUTE_ADMIN | ROUTE_SLOW},
     {"POST", "/v1/admin/sales/{sale_id}/invitations/remove", SQL(admin_uninvite), ROUTE_ADMIN | ROUTE_SLOW},
     {"POST", "/v1/admin/sales/{sale_id}/codes", SQL(admin_add_codes), ROUTE_ADMIN | ROUTE_SLOW},
+    {"POST", "/v1/admin/sales/{sale_id}/codes/remove", SQL(admin_remove_codes), ROUTE_ADMIN | ROUTE_SLOW},
     {"POST", "/v1/admin/sales/import", SQL(admin_import), ROUTE_ADMIN | ROUTE_SLOW | ROUTE_CSV_IN},
     {"POST", "/v1/admin/sheets", SQL(admin_read_sheet), ROUTE_ADMIN | ROUTE_SLOW | ROUTE_CSV_IN},
     {"GET", "/v1/admin/groups", SQL(admin_list_groups), ROUTE_ADMIN},

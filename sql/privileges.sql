@@ -21,7 +21,7 @@ CREATE EXTENSION seckill;
 PREPARE rights (name) AS
 SELECT DISTINCT ('call ' || proname) COLLATE "C"
 FROM pg_proc JOIN seckill.members ON (classid, objid) = (tableoid, oid)
-WHERE has_function_privilege($1, oid, 'EXECUTE') AND proname !~ '^seckill_(account|session)_'
+WHERE has_function_privilege($1, oid, 'EXECUTE') AND proname !~ '^(seckill_)?(account|session)_'
   AND pronamespace <> 'seckill_http'::regnamespace
 UNION
 SELECT lower(privilege) || ' ' || relname

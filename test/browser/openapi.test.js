@@ -209,6 +209,7 @@ test("a presale, loaded from a spreadsheet", async () => {
   assert.equal((await api.expect(409, "importSales", { as: admin, body: csv })).body.row, 2);
   const call = async (status, name, as, body) => (await api.expect(status, name, { as, sale_id: "60", body })).body;
   for (const name of ["invite", "uninvite"]) await call(200, name, admin, { buyer_ids: ["bob"] });
+  await call(200, "removeCodes", admin, { codes: ["leaked"] });
   await call(200, "addCodes", admin, { codes: ["VIP"], uses: 1 });
   await call(200, "redeem", buyer("ada"), { code: "vip" });
   await call(409, "redeem", buyer("bob"), { code: "vip" });
@@ -230,7 +231,7 @@ test("a cross-site post and an oversized body are refused as documented", async 
 test("every operation refuses a stranger and a missing sale as documented", async () => {
   const bodies = {
     buyBasket: { lines: [{ sale_id: "404" }] }, restock: { delta: 1 }, returnUnits: { quantity: 1, return_ref: "r" },
-    redeem: { code: "c" }, invite: { buyer_ids: ["b"] }, uninvite: { buyer_ids: ["b"] }, addCodes: { codes: ["c"] },
+    redeem: { code: "c" }, invite: { buyer_ids: ["b"] }, uninvite: { buyer_ids: ["b"] }, addCodes: { codes: ["c"] }, removeCodes: { codes: ["c"] },
   };
   for (const { operationId, parameters, security, responses, isAdmin } of api.operations) {
     const missing = Object.fromEntries(parameters.filter((each) => each.in === "path").map(({ name }) => [name, "404"]));

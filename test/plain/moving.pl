@@ -44,7 +44,7 @@ sub trade {
         SELECT seckill_execute(1, '$buyer', token) FROM seckill_expose(1, '$buyer'), generate_series(1, 39);
         SELECT seckill_checkout('$buyer', '{3,4}', request_id => 'basket'), seckill_restock(1, 500);
         SELECT seckill_enter(5, '$buyer'),
-               seckill_account_register('$buyer\@example.com', repeat('x', 60), sha256('$buyer'), '1 day');
+               seckill.account_create('$buyer\@example.com', repeat('x', 60), sha256('$buyer'), '1 day');
         SQL
     return $shop->sql("SELECT token FROM seckill_expose(1, '$buyer')");
 }

@@ -19,7 +19,7 @@ SELECT seckill_execute_batch(1, '{ann,bob}', request_ids => '{a,b}');
 SELECT seckill_confirm(1, order_id, 'payment-1') FROM seckill_result(1, 'ann');
 SELECT seckill_execute(2, 'cy', request_id => 'c');
 SELECT seckill_acknowledge('mailer', event_id) FROM seckill_events('mailer', 1);
-SELECT seckill_account_register('dee@example.com', 'hash', sha256('cookie'), '1 day');
+SELECT seckill.account_create('dee@example.com', 'hash', sha256('cookie'), '1 day');
 SQL
 my $token = $old->sql(q{SELECT token FROM seckill_expose(3, 'dee')});
 
@@ -29,7 +29,7 @@ SELECT * FROM seckill.sales ORDER BY sale_id;
 SELECT * FROM seckill.orders ORDER BY order_id;
 SELECT * FROM seckill.changes ORDER BY change_id;
 SELECT * FROM seckill_events('mailer');
-SELECT * FROM seckill_session_find(ARRAY[sha256('cookie')]);
+SELECT * FROM seckill.session_find(ARRAY[sha256('cookie')]);
 SQL
 my $before = $old->sql($everything);
 

@@ -31,10 +31,10 @@ public_objects (classid, objid, name, accesses) AS (
     -- seckill_http and the router's relay run with their caller's rights, and so give none.
     SELECT classid, objid, proname,
            CASE WHEN nspname = 'seckill_http' OR proname = 'relay' THEN (TABLE everyone)
-                WHEN proname ~ '^seckill_(account|session)_' THEN '{accounts}' END
+                WHEN proname ~ '^(seckill_)?(account|session)_' THEN '{accounts}' END
     FROM seckill.members JOIN pg_proc p ON (p.tableoid, p.oid) = (classid, objid)
                          JOIN pg_namespace n ON n.oid = pronamespace
-    WHERE proname ~ '^seckill_' OR nspname = 'seckill_http' OR proname = 'relay'
+    WHERE proname ~ '^(seckill|account|session)_' OR nspname = 'seckill_http' OR proname = 'relay'
     UNION ALL
     SELECT classid, objid, relname, NULL
     FROM seckill.members JOIN pg_class c ON (c.tableoid, c.oid) = (classid, objid)
