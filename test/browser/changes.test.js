@@ -3,7 +3,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { answer, assertAccessible, button, doubleTap, openShop, PHONE, sees } from "./lib/browser.js";
+import { answer, assertAccessible, button, openShop, sees } from "./lib/browser.js";
 import { eventually } from "./lib/shop.js";
 import { freezeSale, interceptPurchases, payLink, saleVisitor, soonSees } from "./lib/storefront.js";
 
@@ -59,6 +59,7 @@ test("a purchase made offline is only looked for when the network returns, and b
   assert.deepEqual(shop.orders(saleId), []);
 
   await button(page, "Start again").click();
+  await button(page, "Go on at the new price").click();
   await button(page, "Buy now").click();
   await sees(page, "You got it!");
   assert.deepEqual(shop.orders(saleId, "request_id, price"), [`${keys[0]}|100`]);
@@ -100,18 +101,6 @@ test("cancelling an order that was paid meanwhile says so", async (t) => {
   shop.sql(`SELECT seckill_confirm(${saleId}, ${shop.orders(saleId, "order_id")}, 'just in time')`);
   await answer(page, {}, "Cancel order");
   await sees(page, "This order has been paid");
-});
-
-test("the second half of a double tap presses nothing that has moved under the finger", async (t) => {
-  const { saleId, page } = await visitSale(t, `${HELD}, per_buyer => 3`, undefined, PHONE);
-  const { y, height } = await button(page, "Buy now").boundingBox();
-  await doubleTap(button(page, "Buy now"), async () => {
-    await payLink(page).waitFor();
-    await payLink(page).evaluate((link, top) => Object.assign(link.style, { position: "fixed", inset: `${top}px 0 auto` }), y + height / 2 - 20);
-  });
-  await sees(page, "9 of 10 left");
-  assert.equal(page.url(), `${shop.url}/#/sales/${saleId}`);
-  assert.deepEqual(shop.orders(saleId), ["ada|1|held"]);
 });
 
 test("a sale that is paused before its start still says when it opens", async (t) => {

@@ -7,14 +7,8 @@ import { freezeSale, interceptPurchases, loseReply, payLink, soonSees } from "./
 
 const { shop, newPage } = openShop("--checkout-url", "/shop/pay/{sale_id}/{order_id}");
 
-/** A group whose members have the ids after its own. Each is [name, settings]. */
-function createGroup(id, name, settings, members) {
-  shop.sql(`SELECT seckill_create_group(${id}, :'name', ${settings})`, { name });
-  members.forEach(([member, own], i) => shop.createSale(id + 1 + i, member, `${own}, group_id => ${id}, currency => 'USD'`));
-}
-
 function createConcert(id) {
-  createGroup(id, "Concert", "stock => 3, per_buyer => 4, hold => '10 minutes', gate => 'token'",
+  shop.createGroup(id, "Concert", "stock => 3, per_buyer => 4, hold => '10 minutes', gate => 'token', currency => 'USD'",
     [["Adult", "stock => 10, per_buyer => 4, price => 40"], ["Child", "stock => 10, per_buyer => 4, price => 15.50"]]);
   shop.createSale(id + 3, "Parking", "stock => 5, price => 5, currency => 'USD', hold => '10 minutes'");
 }
@@ -31,7 +25,7 @@ const basketItem = (page, name) => page.getByRole("listitem").filter({ hasText: 
 const ordersOf = (buyer) => shop.sql(`SELECT sale_id, quantity, state FROM seckill_orders_of('${buyer}') ORDER BY 1`).split("\n").filter(Boolean);
 
 test("a shoe is one card with its sizes, and one pair is all that a buyer gets", async (t) => {
-  createGroup(10, "Runner", "per_buyer => 1, hold => '10 minutes'", [["41", "stock => 1, price => 90"], ["42", "stock => 5, price => 90"], [HOSTILE_NAME, "stock => 5, price => 95"]]);
+  shop.createGroup(10, "Runner", "per_buyer => 1, hold => '10 minutes', currency => 'USD'", [["41", "stock => 1, price => 90"], ["42", "stock => 5, price => 90"], [HOSTILE_NAME, "stock => 5, price => 95"]]);
   shop.sql("SELECT seckill_confirm(11, order_id, 'paid') FROM seckill_execute(11, 'bob')");
   const page = await newPage(t, { buyer: "ada", ...PHONE });
   await page.goto("/");
@@ -156,7 +150,7 @@ test("a sale that showed no price is not bought at one", async (t) => {
 });
 
 test("a basket with an item too many says so", async (t) => {
-  createGroup(400, "Stickers", "per_buyer => NULL", []);
+  shop.createGroup(400, "Stickers", "per_buyer => NULL", []);
   shop.sql("SELECT seckill_create_sale(n, 'No. ' || n, 1, group_id => 400) FROM generate_series(401, 451) n");
   t.after(() => shop.sql("SELECT seckill_close(400)"));
   const page = await newPage(t, { buyer: "collector" });

@@ -50,7 +50,6 @@ function asWhole(group, members) {
     sale_id: group.group_id,
     name: group.name,
     created_at: group.created_at,
-    has_cap: group.stock !== null,
     per_buyer: group.per_buyer,
     waiting: group.waiting,
     stock: available + held + sold,

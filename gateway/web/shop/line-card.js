@@ -56,10 +56,8 @@ const stillWaiting = (entries, product) =>
 function mostAhead(waiting, product) {
   const { whole, isGroup } = product;
   const isInStrictOrder = whole.allocation === "room" || (!isGroup && whole.per_buyer === 1);
-  const shareStock = whole.allocation === "room" || whole.has_cap;
-  const rivals = shareStock ? whole.waiting : Math.max(...waiting.flatMap((entry) => membersFor(entry, product)).map((member) => member.waiting));
   const unserved = (waiting[0].place ?? 0) - (isInStrictOrder ? whole.serving ?? 0 : 0);
-  return Math.max(0, Math.min(Math.max(...waiting.map(({ ahead }) => ahead ?? Infinity)), unserved - 1, rivals - 1));
+  return Math.max(0, Math.min(Math.max(...waiting.map(({ ahead }) => ahead ?? Infinity)), unserved - 1, whole.waiting - 1));
 }
 
 /**

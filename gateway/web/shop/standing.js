@@ -65,7 +65,9 @@ function signsFor(standing, { whole, members }, isDrawn) {
     if (state === "offered") return liveOffer(standing) ? figures : null;
     if (state !== "waiting") return null;
     if (place === null) return isDrawn;
-    return Math.min(place - serving, ahead ?? Infinity) > NEAR ? null : [place <= serving, ...figures];
+    if (Math.min(place - serving, ahead ?? Infinity) <= NEAR) return [place <= serving, ...figures];
+    // The length of a group's line says little about those ahead for one member.
+    return sale !== whole && sale.waiting <= (ahead ?? -1) ? sale.waiting : null;
   }));
 }
 

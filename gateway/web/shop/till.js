@@ -7,6 +7,7 @@ import { formatMoney } from "/common/format.js";
 import { fullName } from "/common/members.js";
 import { oneAtATime } from "/common/widgets.js";
 import { signIn } from "./account.js";
+import { stateNow } from "./clock.js";
 import { onScreen } from "./news.js";
 import { describe, isWin, outcomeNotice, toneOf } from "./outcome.js";
 import { purchases } from "./purchase.js";
@@ -69,9 +70,11 @@ export function openTill(fields, { onOutcome, onAgreed }, signal) {
   /** @type {(sale: Sale, text?: string) => string | undefined} */
   const about = (sale, text) => (text && offered.place === "basket" ? t("about", { name: fullName(sale.name, sale.group_name), text }) : text);
 
-  /** The first price that the buyer has yet to accept. */
-  const newPrice = () =>
-    offered.action?.run === buying.run ? offered.wishes.map(({ sale, agreed }) => about(sale, priceChange(agreed ?? sale, sale))).find(Boolean) : undefined;
+  /** The first price that the buyer has yet to accept. Before an opening they can do so in good time. */
+  function newPrice() {
+    const isAsked = offered.action?.run === buying.run || (session.buyer && offered.wishes.some(({ sale }) => stateNow(sale) === "scheduled"));
+    return isAsked && offered.action ? offered.wishes.map(({ sale, agreed }) => about(sale, priceChange(agreed ?? sale, sale))).find(Boolean) : undefined;
+  }
 
   /** @returns {Action | undefined} */
   function action() {
@@ -121,7 +124,7 @@ export function openTill(fields, { onOutcome, onAgreed }, signal) {
 
   function takeNews() {
     const news = purchases.news();
-    if (news?.subject.place !== offered.place) return;
+    if (news?.subject.place !== offered.place || signal.aborted) return;
     purchases.dismiss();
     report(news);
   }

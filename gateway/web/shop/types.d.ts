@@ -21,7 +21,6 @@ interface Sale {
   /** When its line opens: the group's start, which a member's own may follow. */
   opens_at?: string | null;
   invited_at?: string;
-  has_cap?: boolean;
   has_other_prices?: boolean;
   is_presale?: boolean;
 }

@@ -45,7 +45,7 @@ test("a buyer checks a draw, joins its line, and buys two sizes in a basket", as
   await sees(page, "Your place");
   await press(page, "Check the draw");
   await press(page, "Repeat the draw");
-  await sees(page, "The secret is the one that was promised");
+  await sees(page, "The secret matches its fingerprint");
   await sees(page, "The list matches its fingerprint");
 
   await press(page, "All sales");

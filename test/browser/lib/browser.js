@@ -26,8 +26,7 @@ function findBrowser() {
 }
 
 /** Returns a list that grows with each fault of the page. */
-function watch(page) {
-  const faults = [];
+function watch(page, faults = []) {
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("dialog", (dialog) => dialog.dismiss().then(() => faults.push(`alert: ${dialog.message()}`)));
   page.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && faults.push(message.text()));
@@ -55,8 +54,9 @@ export function openShop(...gatewayOptions) {
     if (buyer) await context.addCookies([{ name: "seckill_session", value: shop.jwt(buyer), url: shop.url, httpOnly: true }]);
     const page = await context.newPage();
     const faults = watch(page);
+    context.on("page", (otherTab) => watch(otherTab, faults));
     t.after(async () => {
-      await page.unrouteAll({ behavior: "ignoreErrors" });
+      for (const tab of context.pages()) await tab.unrouteAll({ behavior: "ignoreErrors" });
       await context.close();
       assert.deepEqual(faults, []);
     });
@@ -128,18 +128,18 @@ export async function doubleClick(locator, between) {
 }
 
 /**
- * The same with a finger. However long `between` takes, the taps are stamped 450 ms apart, which is
+ * The same with a finger. However long `between` takes, the taps are stamped `gapMs` apart, which is
  * too slow for Chromium to count them.
  */
-export async function doubleTap(locator, between) {
+export async function doubleTap(locator, between, gapMs = 450) {
   const devTools = await locator.page().context().newCDPSession(locator.page());
   const point = await centreOf(locator);
   async function tap(timestamp) {
     await devTools.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [point], timestamp });
     await devTools.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [], timestamp: timestamp + 0.01 });
   }
-  const startS = Date.now() / 1000 - 0.5;
+  const startS = (Date.now() - gapMs - 50) / 1000;
   await tap(startS);
   await between();
-  await tap(startS + 0.45);
+  await tap(startS + gapMs / 1000);
 }

@@ -143,6 +143,12 @@ export class Shop {
     this.sql(`SELECT seckill_create_sale(${saleId}, :'name', ${settings})`, { name });
   }
 
+  /** A group whose members have the ids after its own. Each is [name, settings]. */
+  createGroup(id, name, settings, members) {
+    this.sql(`SELECT seckill_create_group(${id}, :'name', ${settings})`, { name });
+    members.forEach(([member, own], i) => this.createSale(id + 1 + i, member, `${own}, group_id => ${id}`));
+  }
+
   /** Brings a draw's opening forward to now. Its terms are fixed, so this writes to the tables. */
   openDraw(saleId) {
     this.sql(`WITH opened AS (UPDATE seckill.sale_data SET starts_at = now() WHERE sale_id = ${saleId})

@@ -1,6 +1,58 @@
 // What the storefront's tests share: a buyer on a sale's page, and a network that misbehaves.
 
+import { test } from "node:test";
 import { button } from "./browser.js";
+
+/** The controls that many stories use, in English and Chinese. */
+const LABELS = {
+  buy: ["Buy now", "立即抢购"],
+  buyAll: ["Buy all", "全部抢购"],
+  addToBasket: ["Add to basket", "加入购物车"],
+  check: ["Check my purchase", "查询抢购结果"],
+  quantity: ["Quantity", "数量"],
+  pay: ["Pay now", "去付款"],
+  cancel: ["Cancel order", "取消订单"],
+  myOrders: ["My orders", "我的订单"],
+  join: ["Join the waiting list", "加入候补"],
+  enterDraw: ["Enter the draw", "参加抽签"],
+  leave: ["Leave the line", "退出队列"],
+  won: ["You got it!", "抢到了"],
+};
+
+let lastRun = 0;
+
+/**
+ * Runs a story once in English and once in Chinese. Beside the test it gets the browser's `locale`,
+ * `say`, which picks one of two texts, and `n`, from which it has a thousand ids to itself.
+ */
+export function inBothLanguages(name, story) {
+  for (const [i, locale] of ["en-US", "zh-CN"].entries()) {
+    const n = 1000 * ++lastRun;
+    const label = (key) => LABELS[key][i];
+    const press = (scope, key) => button(scope, label(key)).click();
+    test(`${name} (${locale})`, (t) => story(t, { n, locale, label, press, say: (...texts) => texts[i] }));
+  }
+}
+
+/** A promise, and the function that resolves it. */
+export function latch() {
+  let open;
+  const opened = new Promise((resolve) => (open = resolve));
+  return { open, opened };
+}
+
+/** Fills the browser's basket before the first page loads, with one of each sale. */
+export const fillBasket = (page, saleIds) => page.addInitScript((ids) => {
+  if (localStorage.getItem("filled")) return;
+  localStorage.setItem("filled", "yes");
+  localStorage.setItem("seckill.basket", JSON.stringify(ids.map((id) => ({ sale_id: `${id}`, group_id: null, quantity: 1 }))));
+}, saleIds);
+
+/** Goes to another view as a link does, with no reload. */
+export const goTo = (page, address) => page.evaluate((hash) => void (location.hash = hash), address);
+
+/** Waits until the text is no longer on the page. */
+export const stopsSeeing = (page, text) => soonSees(page, text, "hidden");
 
 /** Returns a function that opens Ada's page for a new sale, and collects the key of each purchase that it sends. */
 export function saleVisitor({ shop, newPage }) {
