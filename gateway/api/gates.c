@@ -159,7 +159,7 @@ gates_token(Request *request)
         .sql =
             "SELECT n::int, e.*, " WAIT_COLUMN " FROM (SELECT * FROM json_array_elements($1::json)"
             " WITH ORDINALITY a (v, n) ORDER BY btrim(v->>2, E' \\t\\r\\n')) a,"
-            " seckill_expose((v->>0)::bigint, v->>1, v->>2, v->>3, true) e",
+            " seckill_expose((v->>0)::bigint, v->>1, v->>2, v->>3) e",
         .on_row = on_token,
     };
     json_t *body = request_json(request, (const char *const[]){"challenge", "answer", NULL});

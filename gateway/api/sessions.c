@@ -46,7 +46,7 @@ sessions_sign_out(Request *request)
         on_signed_out(request, NULL, NULL);
         return;
     }
-    query_run(request, &(Query){.sql = "SELECT seckill_session_close(hash::bytea)"
+    query_run(request, &(Query){.sql = "SELECT seckill.session_close(hash::bytea)"
                                        " FROM string_to_table($1, ',') hash ORDER BY hash",
                                 PARAMETERS(hashes),
                                 .on_rows = on_signed_out});

@@ -74,7 +74,7 @@ session_find(Request *request, Text token, OwnerHandler done, void *context)
 {
     static _Thread_local Gather lookups = {
         .sql = "SELECT * FROM"
-               " seckill_session_find(ARRAY(SELECT json_array_elements_text($1::json)::bytea))",
+               " seckill.session_find(ARRAY(SELECT json_array_elements_text($1::json)::bytea))",
         .on_row = on_found,
     };
     Lookup *lookup = request_alloc(request, sizeof *lookup);
