@@ -6,7 +6,7 @@
 #define SECKILL_TABLE_SPEC_H
 
 #define SK_MAX_COLUMNS 24
-#define SK_MAX_INDEXES 3
+#define SK_MAX_INDEXES 4
 #define SK_MAX_KEYS 3
 
 /* Each list ends at the first unnamed element. */
