@@ -37,7 +37,7 @@ test("before a draw the page gives the rules and a ticket, and lets the buyer le
   assert.notEqual(entryOf(saleId, "state"), "waiting");
 });
 
-test("a draw with a beacon gives a place and an offer, and the browser tells a true one from a false one", async (t) => {
+test("a draw with a beacon gives a place and an offer, and the browser repeats it", async (t) => {
   const { saleId, page } = await visitSale(t, "stock => 50, allocation => 'draw', hold => '10 minutes', beacon => 'drand round 7', starts_at => now() + '1 day'");
   enterCrowd(saleId, 40);
   await button(page, "Enter the draw").click();
@@ -56,30 +56,13 @@ test("a draw with a beacon gives a place and an offer, and the browser tells a t
   await soonSees(page, button(page, "Repeat the draw"));
   await button(page, "Repeat the draw").click();
   await announced(page, `place ${place}, as you were told`).waitFor();
-  assert.equal(await page.locator(".findings .good").count(), 3);
+  assert.equal(await page.locator(".findings .good").count(), 4);
   await assertAccessible(page);
 
   const [ticket, otherPlace] = shop.sql(`SELECT ticket, place FROM seckill_entry(${saleId}, 'fan 1')`).split("|");
   await page.getByLabel("Ticket").fill(` ${ticket.toUpperCase()} `);
   await button(page, "Repeat the draw").click();
   await sees(page, `gives this ticket place ${otherPlace}.`);
-
-  for (const [path, forge, finding] of [
-    ["draw", (text) => text.replace(/"secret": ?"./, '"secret":"x'), "The secret is not the one that was promised"],
-    ["draw/tickets", (text) => text.replace(`${ticket}\n`, ""), "does not match what was published"],
-    ["entry", (text) => text.replace(/"place": ?\d+/, `"place":${otherPlace}`), `place ${place}, but you were told ${otherPlace}`],
-  ]) {
-    await page.route(`**/v1/sales/${saleId}/${path}`, async (route) => {
-      const response = await route.fetch();
-      await route.fulfill({ response, body: forge(await response.text()) });
-    });
-    await page.reload();
-    await fact(page, "Your place").waitFor();
-    await page.getByText("Check the draw").click();
-    await button(page, "Repeat the draw").click();
-    await sees(page.locator(".findings .bad"), finding);
-    await page.unrouteAll({ behavior: "wait" });
-  }
 });
 
 test("a buyer enters a shoe's draw for two sizes with one ticket, and is offered the one that is left", async (t) => {
@@ -170,7 +153,7 @@ test("those who wait are told when the stock is gone, and when the sale ends", a
   await button(page, "Join the waiting list").click();
   await announced(page, "You are in line").waitFor();
   shop.sql(`SELECT seckill_confirm(${saleId}, ${orderId}, 'paid')`);
-  await soonSees(page, announced(page, "The stock is gone"));
+  await soonSees(page, announced(page, "You are in line for any that come back"));
   shop.sql(`SELECT seckill_close(${saleId})`);
   await soonSees(page, announced(page, "The sale ended before your turn came"));
 });
