@@ -69,6 +69,6 @@ SELECT seckill_alter_sale(6, price => 9.5, currency => 'GBP');
 SELECT seckill_alter_sale(6, currency => NULL);
 SELECT seckill_alter_sale(10, currency => 'GBP');
 SELECT seckill_alter_sale(12, currency => 'GBP');
-SELECT seckill_alter_sale(6, currency => 'usd'), seckill_alter_sale(12, currency => 'EUR'),
+SELECT seckill_alter_sale(6, currency => U&' \FF55\FF53d'), seckill_alter_sale(12, currency => 'EUR'),
        seckill_alter_sale(4, currency => 'GBP');
 SELECT * FROM seckill_check();

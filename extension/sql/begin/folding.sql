@@ -2,15 +2,14 @@
 -- which the gateway applies to a login too. lower() would follow the database's locale.
 
 -- In hexadecimal, "a-b>c" folds the code points a to b into those from c on, "a/b>c" does that for
--- every other one, and "a-b" drops them. The first two lines drop invisible marks, and fold the
--- full-width forms and the Turkish dotted and dotless i. The rest is the simple case folding of
--- Unicode 14, less some letters that normalize() takes apart.
+-- every other one, and "a-b" drops them. The first line drops invisible marks, and folds the Turkish
+-- dotted and dotless i. The rest is the simple case folding of Unicode 14, less some letters that
+-- normalize() takes apart.
 CREATE OR REPLACE FUNCTION seckill.letter_folds() RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE SET jit = off AS $$
 DECLARE
     runs CONSTANT text := '
-        ad 34f 61c 200c-200f 202a-202e 2060-206f fe00-fe0f
-        ff01-ff20>21 ff21-ff3a>61 ff3b-ff5e>5b 130>69 131>69
+        ad 34f 61c 200c-200f 202a-202e 2060-206f fe00-fe0f 130>69 131>69
         b5>3bc c0-d6>e0 d8-de>f8 100/12e>101 132/136>133 139/147>13a 14a/176>14b 178>ff 179/17d>17a
         17f>73 181>253 182/184>183 186>254 187>188 189-18a>256 18b>18c 18e>1dd 18f>259 190>25b
         191>192 193>260 194>263 196>269 197>268 198>199 19c>26f 19d>272 19f>275 1a0/1a4>1a1 1a6>280

@@ -67,8 +67,9 @@ BEGIN
         sale.pace := nullif(sale.pace, before.pace);
     END IF;
     PERFORM seckill.require_sound(before, sale),
-            seckill.require_same_currency(sale_id, coalesce(before.currency, its_group.currency),
-                                          coalesce(sale.currency, its_group.currency));
+            seckill.require_same_currency(
+                sale_id, coalesce((seckill.tidied(before)).currency, its_group.currency),
+                coalesce(sale.currency, its_group.currency));
 
     SELECT jsonb_object_agg(key, jsonb_build_object('from', was.value, 'to', is_now.value))
     INTO changed

@@ -61,7 +61,7 @@ BEGIN
     sale.token_ttl := coalesce(sale.token_ttl, '5 minutes');
     sale.details := coalesce(sale.details, '{}');
     sale.gate := coalesce(lower(seckill.trimmed(sale.gate) COLLATE "C"), 'open');
-    sale.currency := nullif(upper(seckill.trimmed(sale.currency) COLLATE "C"), '');
+    sale.currency := nullif(upper(seckill.plainly_typed(sale.currency) COLLATE "C"), '');
     sale.allocation := coalesce(lower(seckill.trimmed(sale.allocation) COLLATE "C"), 'first_come');
     sale.beacon := nullif(seckill.trimmed(sale.beacon), '');
     sale.invite_only := coalesce(sale.invite_only, false);
