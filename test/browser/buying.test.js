@@ -40,7 +40,7 @@ test("the reply for the last unit is lost, and the retry finds the same order", 
   const { saleId, page, keys } = await visitSale(t, "stock => 1, per_buyer => NULL");
   await interceptPurchases(page, (route, attempt) => (attempt === 1 ? loseReply(route) : route.continue()));
   await button(page, "Buy now").click();
-  await sees(page, "Your purchase went through");
+  await sees(page, /^Your purchase went through/);
   assert.deepEqual(keys, [keys[0], keys[0]]);
   assert.deepEqual(shop.orders(saleId, "request_id"), [keys[0]]);
 });
@@ -56,7 +56,7 @@ test("with every reply lost, the key outlasts a reload and the end of a gated sa
   await soonSees(page, "Ended");
   await button(page, "Check my purchase").waitFor();
   await page.unrouteAll();
-  await soonSees(page, "Your purchase went through");
+  await soonSees(page, /^Your purchase went through/);
   assert.deepEqual(shop.orders(saleId, "request_id"), [...new Set(keys)]);
 });
 

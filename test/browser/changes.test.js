@@ -71,7 +71,7 @@ test("a purchase that arrives after the page has found no order is found after a
   await button(page, "Buy now").click();
   await soonSees(page, "found no order");
   shop.sql(`SELECT seckill_execute(${saleId}, 'ada', request_id => :'key')`, { key: keys[0] });
-  await soonSees(page, "Your purchase went through");
+  await soonSees(page, /^Your purchase went through/);
 });
 
 test("a late payment and the shop's cancellation both reach the page", async (t) => {
@@ -134,7 +134,7 @@ test("while the database hangs the page says so, and afterwards it has one order
   await sees(page, "The database is not answering");
   await sees(page, "We could not tell");
   thaw();
-  await soonSees(page, "Your purchase went through");
+  await soonSees(page, /^Your purchase went through/);
   await soonSees(page, page.getByText("The database is not answering"), "detached");
   assert.deepEqual(shop.orders(saleId), ["ada|1|held"]);
 });

@@ -37,7 +37,7 @@ inBothLanguages("leaving the basket before the answer neither forgets the purcha
   await goTo(page, "#/");
   await page.getByRole("search").waitFor();
   open();
-  await sees(page.locator("#news"), say("Your purchase went through", "抢购已成功"));
+  await sees(page.locator("#news"), say(": Your purchase went through", "抢购已成功"));
   await assertFitsScreen(page);
   await page.getByRole("link", { name: say("See the order", "查看订单") }).click();
   await page.getByRole("link", { name: label("pay") }).waitFor();
@@ -104,7 +104,7 @@ inBothLanguages("an entry whose answers are lost is found, and the doubt goes", 
   assert.equal(shop.sql(`SELECT place FROM seckill_entry(${n}, 'ada')`), "1");
 });
 
-inBothLanguages("a new account whose answer is lost is signed in to, at once or after a reload", async (t, { n, locale, say }) => {
+inBothLanguages("a new account or password whose answer is lost is found, at once or after a reload", async (t, { n, locale, say }) => {
   const page = await newPage(t, { locale });
   const loseAnswerAndCookie = async (route) => {
     await fetch(route.request().url(), { method: "POST", body: route.request().postData(), headers: { "Content-Type": "application/json" } });
@@ -129,4 +129,10 @@ inBothLanguages("a new account whose answer is lost is signed in to, at once or 
   await register(`second${n}@example.com`);
   await button(page, say("Account", "账户")).click();
   await sees(page, `second${n}@example.com`);
+
+  const change = say("Change password", "修改密码");
+  await page.route("**/v1/accounts/password", loseReply);
+  await button(page, change).click();
+  await answer(page, { [say("Current password", "当前密码")]: PASSWORD, [say("New password", "新密码")]: "a newer password" }, change);
+  await sees(page, say("Password changed", "密码已修改"));
 });

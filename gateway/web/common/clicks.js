@@ -51,6 +51,11 @@ export function ignoreSecondClicks() {
     if (!isByKeyboard && control && isRepeat(click, control)) {
       click.preventDefault();
       click.stopPropagation();
+    } else if (guarded && control?.closest("dialog") && guarded.until === Infinity) {
+      // A dialog on the way to the answer, such as a captcha, is where the finger now is.
+      guarded.click = click;
+    } else if (guarded && !isSameSpot(click, guarded.click) && control) {
+      guarded = undefined;
     }
     previous = isByKeyboard ? undefined : click;
   }, { capture: true });

@@ -91,7 +91,7 @@ export function drawRecord(id) {
       for (const { ticket, place, entered_at } of hasDraw(whole) ? entries.filter(({ state }) => state !== "left") : []) {
         amend(whole, (seen) => {
           const before = seen.tickets[ticket];
-          const isListed = Boolean(before?.isListed) || Date.parse(entered_at) < Date.parse(whole.opens_at ?? "");
+          const isListed = Boolean(before?.isListed) || isToCome(whole.opens_at) || Date.parse(entered_at) < Date.parse(whole.opens_at ?? "");
           const places = [...new Set([...(before?.places ?? []), place ?? []].flat())];
           seen.tickets[ticket] = { buyerId: session.buyer?.buyer_id, isListed, hasLeft: false, places };
           seen.hasEntrants = true;

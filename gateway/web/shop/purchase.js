@@ -179,7 +179,10 @@ export const purchases = {
 };
 
 export function followPurchases() {
-  otherTabs.addEventListener("message", ({ data: [buyerId, told] }) => (underWay && !isWin(told)) || hear(buyerId, told));
+  otherTabs.addEventListener("message", ({ data: [buyerId, told] }) => {
+    // A hidden tab would show it when it is old, and one that is buying will soon know better.
+    if (!document.hidden && (!underWay || isWin(told))) hear(buyerId, told);
+  });
   session.changes.addEventListener("change", () => {
     purchases.dismiss();
     look();
