@@ -162,6 +162,14 @@ RETURN seckill_http.reply(
     format('{"added":%s}', seckill_http.call_for_sale(request, 'seckill_add_codes', body)));
 COMMENT ON FUNCTION seckill_http.admin_add_codes IS 'private: POST /v1/admin/sales/{sale_id}/codes';
 
+CREATE OR REPLACE FUNCTION seckill_http.admin_remove_codes(request jsonb, body text)
+RETURNS seckill_http.answer
+LANGUAGE sql
+RETURN seckill_http.reply(
+    format('{"removed":%s}', seckill_http.call_for_sale(request, 'seckill_remove_codes', body)));
+COMMENT ON FUNCTION seckill_http.admin_remove_codes
+IS 'private: POST /v1/admin/sales/{sale_id}/codes/remove';
+
 CREATE OR REPLACE FUNCTION seckill_http.admin_show_presale(request jsonb, body text)
 RETURNS seckill_http.answer
 LANGUAGE plpgsql AS $$

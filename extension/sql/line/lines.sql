@@ -189,9 +189,7 @@ DECLARE
     is_early boolean;
     before seckill.entry_data;
 BEGIN
-    -- Codes first: that waits for whoever is making an invitation of one.
-    DELETE FROM seckill.code_data WHERE sale_id = sale.sale_id;
-    DELETE FROM seckill.invitation_data WHERE sale_id = sale.sale_id;
+    PERFORM seckill.drop_presale(sale.sale_id);
 
     PERFORM FROM seckill.lines WHERE line_id = line FOR UPDATE;
     IF NOT FOUND THEN
