@@ -18,7 +18,7 @@ use Bench::Results qw(failures load_groups save_group);
 use Bench::Rounds  qw(measure_group select_groups);
 
 # The modules of lib/Bench/Group/, in the order in which they are run and reported.
-my @TOPICS = qw(Orders Refusals Plain Line Fairness Catalogue Overload Size Endurance);
+my @TOPICS = qw(Https Connections Orders Refusals Plain Line Codes Fairness Catalogue Overload Endurance);
 
 sub groups_of {
     my ($topic) = @_;
@@ -40,7 +40,7 @@ Bench::Postgres->stop_shared;
 my @measured = load_groups($ENV{STAGE_OUTPUT});
 printf "\n%s\nDone in %d s.\n", claims_text(@measured), time - $^T;
 print "A smoke run shows that the benchmark works. Its figures mean nothing.\n" if method()->{smoke};
-write_pages($ENV{STAGE_OUTPUT}, $ENV{STAGE_OUTPUT}, @measured);
+write_pages($ENV{STAGE_OUTPUT}, @measured);
 
 my @failed = failures(@measured);
 die "These failed: @failed\n" if @failed;

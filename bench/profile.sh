@@ -23,7 +23,7 @@ export PERF_CONTROL_FD
 
 # The staged binaries are gone by the time of the report, so perf finds them by build id.
 bindir=$("${PG_CONFIG:-pg_config}" --bindir)
-perf buildid-cache --add "seckill.so,build/seckill-gateway,build/seckill-load,build/fixed-reply,build/release/seckill-gateway,build/release/extension/seckill.so,$bindir/postgres"
+perf buildid-cache --add "seckill.so,build/seckill-gateway,build/seckill-load,build/release/seckill-gateway,build/release/extension/seckill.so,$bindir/postgres"
 
 # A sample for each 250 microseconds on a processor, so that counts compare between runs.
 perf record --event=cpu-clock --count=250000 --buildid-mmap --delay=-1 --control="fd:$PERF_CONTROL_FD" \

@@ -1,6 +1,6 @@
 #!/usr/bin/env perl
 # `make bench-publish`: copies the groups that `make bench` last measured into bench/results/,
-# where they replace their namesakes, and redraws docs/performance.md and its charts from there.
+# where they replace their namesakes, and writes from there every figure of docs/performance.md and README.md.
 # A group moves whole, and no ratio reaches outside its group, so each ratio stays of one run.
 use strict;
 use warnings;
@@ -20,8 +20,8 @@ make_path('bench/results') if @measured;
 save_group('bench/results', $_) for @measured;
 
 my @groups = load_groups('bench/results') or die "nothing has been measured: run make bench\n";
-write_pages('docs', 'bench/results', @groups);
-print "Wrote bench/results/, docs/performance.md and its charts\n";
+write_pages(q{.}, @groups);
+print "Wrote bench/results/, docs/performance.md, its charts and README.md\n";
 
 my @failed = failures(@groups);
 die "The page shows these as failed, so measure their groups again: @failed\n" if @failed;

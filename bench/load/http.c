@@ -15,7 +15,7 @@
 #define JWT_LIFETIME_S 86400
 #define MAX_PATH_LENGTH 512
 #define MAX_JWT_LENGTH 2048
-#define MAX_BODY_LENGTH (MAX_BASKET_LINES * 40)
+#define MAX_BODY_LENGTH (MAX_BASKET_ITEMS * 40)
 
 typedef char Jwt[144];
 static Jwt *jwts;
@@ -91,9 +91,9 @@ static void
 write_basket(char *out, const Client *client)
 {
     out = stpcpy(out, "{\"lines\":[");
-    for (int64_t line = 0; line < options.basket; line++)
-        out += sprintf(out, "%s{\"sale_id\":\"%" PRId64 "\"}", line > 0 ? "," : "",
-                       options.sale + (client->sale_id - options.sale + line) % options.sales);
+    for (int64_t item = 0; item < options.basket; item++)
+        out += sprintf(out, "%s{\"sale_id\":\"%" PRId64 "\"}", item > 0 ? "," : "",
+                       options.sale + (client->sale_id - options.sale + item) % options.sales);
     stpcpy(out, "]}");
 }
 
@@ -176,7 +176,7 @@ http_receive(Client *client)
     char *response = stream_read(client, &length);
     const char *line = response, *value;
     long body_length = -1;
-    bool closing = false;
+    bool closing = options.reconnect;
 
     if (response == NULL)
         return CALL_DISCONNECTED;

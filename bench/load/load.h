@@ -16,7 +16,7 @@
 #define NS_PER_S 1000000000
 #define BUYER_ID_LENGTH 13
 #define MAX_STATEMENTS 8
-#define MAX_BASKET_LINES 50
+#define MAX_BASKET_ITEMS 50
 
 /* A connection, which has at most one call in flight. */
 typedef struct Client
@@ -29,6 +29,8 @@ typedef struct Client
     int step;       /* statements or replies of the call that are done */
     char *unparsed; /* stream.c: the start of an incomplete reply */
     size_t unparsed_length;
+    struct ssl_st *tls;
+    char *unsent; /* stream.c: a request that waits for the handshake */
     struct pg_conn *database;
 } Client;
 
@@ -59,7 +61,7 @@ typedef struct Options
     const char *get, *database, *socket, *command, *gate_tokens, *order, *jwts;
     const char *statements[MAX_STATEMENTS];
     int statement_count;
-    bool progress, tail, enter;
+    bool progress, tail, enter, tls, reconnect, announce;
 } Options;
 
 extern Options options;
@@ -76,6 +78,8 @@ const char *buyer_gate_token(int64_t buyer);
 /* stream.c */
 void stream_connect_loopback(Client *client);
 void stream_connect_unix(Client *client);
+void stream_await_handshake(Client *client);
+void stream_close(Client *client);
 void stream_write(Client *client, const char *bytes, size_t length);
 char *stream_read(Client *client, size_t *length);
 void stream_keep(Client *client, const char *bytes, size_t length);

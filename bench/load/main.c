@@ -11,6 +11,7 @@
 #include "load.h"
 
 #define MAX_EVENTS 256
+#define HANDSHAKES_AT_ONCE 32
 #define MAX_SILENCE_S 120
 
 static int epoll_fd;
@@ -54,8 +55,13 @@ open_connections(void)
 
     clients = allocated(calloc(options.connections + options.idle, sizeof(Client)));
     free_clients = allocated(calloc(options.connections, sizeof(Client *)));
-    for (int i = 0; i < options.connections + options.idle; i++)
-        open_connection(&clients[i]);
+    for (int i = 0; i < options.connections + options.idle + HANDSHAKES_AT_ONCE; i++)
+    {
+        if (i < options.connections + options.idle)
+            open_connection(&clients[i]);
+        if (i >= HANDSHAKES_AT_ONCE)
+            stream_await_handshake(&clients[i - HANDSHAKES_AT_ONCE]);
+    }
     for (free_count = 0; free_count < options.connections; free_count++)
         free_clients[free_count] = &clients[free_count];
 }
@@ -105,7 +111,7 @@ receive(Client *client)
         return;
     if (progress != CALL_ANSWERED)
     {
-        close(client->fd);
+        stream_close(client);
         open_connection(client);
     }
     if (client->buyer_count == 0)
@@ -190,8 +196,11 @@ main(int argc, char **argv)
     options.protocol->prepare();
     open_connections();
 
+    signal(SIGPIPE, SIG_IGN);
     signal(SIGINT, on_signal);
     signal(SIGTERM, on_signal);
+    if (options.announce)
+        dprintf(STDOUT_FILENO, "started\n");
     run();
     tally_print();
     return 0;

@@ -27,10 +27,13 @@ static const char usage[] =
     "  --order FILE        a buyer's number, from 0, for each request; buyers may come again\n"
     "  --gate-tokens FILE  a gate token for each request\n"
     "  --progress          show a progress line on standard error\n"
+    "  --announce          print \"started\" once all connections are open\n"
     "  --tail              add a column for the 99.9th percentile\n"
     "\n"
     "http: buys through a gateway, with a JWT per buyer signed with $SECKILL_JWT_SECRET\n"
     "  --port PORT         on 127.0.0.1\n"
+    "  --tls               over TLS, with any certificate, and never resuming a session\n"
+    "  --reconnect         on a new connection for each buyer\n"
     "  --get PATH          fetch PATH instead, as nobody in particular\n"
     "  --enter             enter the sale's line instead\n"
     "  --basket N          buy from N of the --sales at once instead\n"
@@ -76,9 +79,12 @@ static const Definition definitions[] = {
     {"tail", .flag = &options.tail},
     {"progress", .flag = &options.progress},
     {"port", .integer = &options.port, .min = 1, .max = 65535},
+    {"announce", .flag = &options.announce},
+    {"tls", .flag = &options.tls},
+    {"reconnect", .flag = &options.reconnect},
     {"get", .text = &options.get},
     {"enter", .flag = &options.enter},
-    {"basket", .integer = &options.basket, .min = 1, .max = MAX_BASKET_LINES},
+    {"basket", .integer = &options.basket, .min = 1, .max = MAX_BASKET_ITEMS},
     {"jwts", .text = &options.jwts},
     {"database", .text = &options.database},
     {"sql", .text = &statement},

@@ -17,7 +17,7 @@ local C = ffi.C
 local SOCKET = "unix:" .. os.getenv("REDIS_SOCKET")
 local SCRIPT = os.getenv("REDIS_SCRIPT")
 local SECRET = os.getenv("SECKILL_JWT_SECRET")
-local POOL = { pool_size = 256 }
+local POOL = { pool_size = 2048 }
 local FIRST = #"Bearer " + 1
 
 -- The key is set up once, and each request starts from that state.

@@ -6,14 +6,13 @@ use warnings;
 use lib 'bench/lib';
 
 use Cwd            qw(getcwd);
-use File::Basename qw(basename);
 use File::Copy     qw(copy);
 use File::Path     qw(make_path);
 use File::Temp     ();
 use SelectSaver;
 use Test::More;
 
-use Bench::Group    qw(claim limit peer seckill);
+use Bench::Group    qw(claim limit peer seckill versus);
 use Bench::Method   qw(method);
 use Bench::Page     qw(write_pages);
 use Bench::Results  qw(failures load_groups ratio save_group);
@@ -83,7 +82,7 @@ like($@, qr/no workload "fast", only row, single, insert/, 'with the known ones'
 my $publish  = getcwd() . '/bench/publish.pl';
 my $checkout = File::Temp->newdir;
 make_path("$checkout/docs", "$checkout/build/output/bench");
-copy('docs/performance.md', "$checkout/docs") or die "cannot copy the page: $!\n";
+copy($_, "$checkout/$_") or die "cannot copy $_: $!\n" for qw(docs/performance.md README.md);
 
 # Returns what publishing said, and the page.
 sub publish {
@@ -110,8 +109,14 @@ like($page, qr/^- `orders`: .*`bbb`.*\n- `orders-slow`: .*`aaa`/m, 'the page say
 like($page, qr/^[|] orders [|] One row [|] Single calls [|] 2 [|]$/m, 'and where a peer wins');
 like(read_file("$checkout/docs/performance.svg"), qr/>400<.*>200</s, 'the chart is redrawn');
 
-my %committed = map { $_ => read_file($_) } 'bench/results/README.md', glob 'docs/performance*';
-write_pages($checkout, $checkout, load_groups('bench/results'));
-is(read_file("$checkout/" . basename($_)), $committed{$_}, "$_ is what the saved results give") for sort keys %committed;
+# The medians of the two rates, 60 and 10, would suggest a ratio of 6.
+my $uneven = group('uneven', row => [ 10, 5, 30 ], single => [ 40, 60, 90 ]);
+(undef, $page) = publish('ccc', measure({ %{$uneven}, claims => [ versus('Orders', 'single', 'row') ] }));
+like($_, qr/^[|] Orders [|] 40 [|] 10 [|] 4 [|] 3 to 12 [|]$/m, 'the rates beside a ratio are of its own round')
+  for $page, read_file("$checkout/README.md");
+
+my %committed = map { $_ => read_file($_) } 'README.md', 'bench/results/README.md', glob 'docs/performance*';
+write_pages($checkout, load_groups('bench/results'));
+is(read_file("$checkout/$_"), $committed{$_}, "$_ is what the saved results give") for sort keys %committed;
 
 done_testing;

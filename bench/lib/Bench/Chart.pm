@@ -76,7 +76,9 @@ sub rates_section {
 sub rates_svg {
     my (%group) = @_;
     my ($body, $y) = (q{}, 2 * $MARGIN);
-    for my $section ([ orders => 'Orders a second' ], [ refusals => 'Answers a second when sold out' ]) {
+    for my $section ([ 'https-orders' => 'Orders a second over HTTPS' ], [ 'https-refusals' => 'Answers a second when sold out' ],
+        [ orders => 'Orders a second, in other ways' ])
+    {
         my ($name, $title) = @{$section};
         (my $svg, $y) = rates_section($y, $title, $group{$name} // next);
         $body .= $svg;

@@ -11,7 +11,8 @@
 #                from Bench::Load, to which it may add figures of its own under the key "facts".
 #     claims     from claim(). The function of each computes a figure from a round's tables. It
 #                may have a target (at_least or at_most), an aim beyond that, and a unit.
-#                A headline stands in docs/performance.md.
+#                A headline stands in docs/performance.md. One from versus() stands there and in
+#                README.md, with both rates.
 package Bench::Group;
 
 use strict;
@@ -19,7 +20,9 @@ use warnings;
 
 use Exporter qw(import);
 
-our @EXPORT_OK = qw(seckill variant peer limit claim);
+use Bench::Results qw(ratio);
+
+our @EXPORT_OK = qw(seckill variant peer limit claim versus);
 
 sub seckill {
     my ($name, $label, $run) = @_;
@@ -46,6 +49,12 @@ sub limit {
 sub claim {
     my ($label, $function, %target) = @_;
     return { label => $label, of => $function, %target };
+}
+
+# The ratio of two workloads' rates: seckill's, and that of the Redis stack at the same work.
+sub versus {
+    my ($work, $ours, $theirs, %target) = @_;
+    return claim("$work: seckill / Redis stack", ratio($ours, $theirs), %target, work => $work, pair => [ $ours, $theirs ]);
 }
 
 1;

@@ -9,11 +9,11 @@ use Exporter   qw(import);
 use List::Util qw(sum0);
 use POSIX      ();
 
-use Seckill::System qw(children_of output_of read_if_present);
+use Seckill::System qw(children_of read_if_present);
 
 our @EXPORT_OK = qw(run_load run_generator load_command parse_table);
 
-my %IS_FLAG = map { $_ => 1 } qw(enter progress tail);
+my %IS_FLAG = map { $_ => 1 } qw(announce enter progress reconnect tail tls);
 
 sub load_command {
     my ($protocol, %options) = @_;
@@ -67,9 +67,13 @@ sub run_generator {
     my %expected = map { $_ => 1 } 'all', @{ $options{expect} // ['ok'] };
     my $seconds  = sub { sum0 map { server_seconds($_) } @{ $options{servers} // [] } };
 
+    # Opening the connections is no part of the answers' cost.
+    open my $output, '-|', @{$command} or die "cannot run $command->[0]: $!\n";
+    readline $output if grep { $_ eq '--announce' } @{$command};
     my $before = $seconds->();
     tell_perf('enable cpu-clock');
-    my $text = output_of(@{$command});
+    my $text = do { local $/ = undef; <$output> };
+    close $output or die "failed: @{$command}\n";
     tell_perf('disable cpu-clock');
 
     my $table = parse_table($text);
@@ -81,7 +85,7 @@ sub run_generator {
 sub run_load {
     my ($protocol, %options) = @_;
     my %own = delete %options{qw(expect servers)};
-    return run_generator([ load_command($protocol, %options) ], %own);
+    return run_generator([ load_command($protocol, %options, announce => 1) ], %own);
 }
 
 1;

@@ -24,8 +24,8 @@ sub method {
     return {
         smoke     => $smoke,
         repeats   => setting('REPEATS',     $smoke ? 1   : 3),
-        seconds   => setting('RUN_SECONDS', $smoke ? 0.05 : 4),
-        warm_up_s => $smoke ? 0 : 0.5,
+        seconds   => setting('RUN_SECONDS', $smoke ? 0.05 : 2),
+        warm_up_s => $smoke ? 0 : 0.3,
     };
 }
 

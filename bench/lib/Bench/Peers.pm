@@ -1,4 +1,4 @@
-# The other ways to sell an item, from bench/peers/, and a limit that no HTTP server on h2o can pass.
+# The other ways to sell an item, from bench/peers/.
 # Each starts afresh, checks its orders afterwards, and returns the load generator's table.
 package Bench::Peers;
 
@@ -7,15 +7,15 @@ use warnings;
 
 use Exporter   qw(import);
 use File::Temp ();
-use IO::Socket::INET;
 
 use Bench::Load     qw(run_load);
 use Bench::Method   qw(timed);
-use Bench::Seckill  qw(http_crowd http_load);
+use Bench::Nginx    qw(start_nginx);
+use Bench::Seckill  qw(http_crowd);
 use Seckill::Child;
-use Seckill::System qw(output_of read_file write_file);
+use Seckill::System qw(output_of read_file);
 
-our @EXPORT_OK = qw(procedure_peer redis_peer nginx_peer fixed_reply);
+our @EXPORT_OK = qw(procedure_peer redis_peer nginx_peer);
 
 my $PLENTY = 1_000_000_000;
 
@@ -40,7 +40,7 @@ sub with_redis {
     my @redis_cli = ('redis-cli', '-s', $socket);
     my @settings  = (
         '--dir', $directory, '--unixsocket', $socket, '--save', q{},
-        qw(--port 0 --appendonly yes --appendfsync always --auto-aof-rewrite-percentage 0)
+        qw(--port 0 --tcp-backlog 4096 --appendonly yes --appendfsync always --auto-aof-rewrite-percentage 0)
     );
 
     my $redis = Seckill::Child->start([ 'redis-server', @settings ]);
@@ -69,37 +69,21 @@ sub redis_peer {
     );
 }
 
-# Returns the process and its port, once it has shown that it checks signatures.
-sub start_nginx {
-    my ($directory, %environment) = @_;
-    my $port = IO::Socket::INET->new(LocalAddr => '127.0.0.1', Listen => 1)->sockport;
-    write_file("$directory/nginx.conf", read_file('bench/peers/nginx.conf') =~ s/PORT/$port/r);
-    write_file("$directory/shop.lua",   read_file('bench/peers/shop.lua'));
-    my $nginx = Seckill::Child->start([ qw(nginx -e stderr -c nginx.conf -p), "$directory/" ], env => \%environment);
-    $nginx->wait_for_output(qr/(start worker process \d)/);
-
-    local $ENV{SECKILL_JWT_SECRET} = 'another secret';
-    run_load('http', port => $port, connections => 1, requests => 1, expect => ['401']);
-    return ($nginx, $port);
-}
-
+# Over HTTPS, once nginx has shown that it checks signatures.
 sub nginx_peer {
     my (%options) = @_;
     return with_redis(
         delete $options{stock},
         sub {
             my ($pid, $socket, $script) = @_;
-            my $directory = File::Temp->newdir;
-            my ($nginx, $port) = start_nginx($directory, REDIS_SOCKET => $socket, REDIS_SCRIPT => $script);
-            return run_load('http', http_crowd(), port => $port, servers => [ $pid, $nginx->pid ], %options);
+            my ($nginx, $port) = start_nginx(read_file('bench/peers/shop.conf'), REDIS_SOCKET => $socket, REDIS_SCRIPT => $script);
+            {
+                local $ENV{SECKILL_JWT_SECRET} = 'another secret';
+                run_load('http', port => $port, tls => 1, connections => 1, requests => 1, expect => ['401']);
+            }
+            return run_load('http', http_crowd(), port => $port, tls => 1, servers => [ $pid, $nginx->pid ], %options);
         }
     );
-}
-
-# It is sent the same requests as the gateway, so the generator does the same work.
-sub fixed_reply {
-    my $server = Seckill::Child->start(['build/fixed-reply']);
-    return run_load('http', http_load($server), servers => [ $server->pid ]);
 }
 
 1;

@@ -122,6 +122,22 @@ sub peer_win_rows {
     return @rows;
 }
 
+# Both rates are those of the round that has the median ratio, so the three figures agree.
+sub versus_rows {
+    my ($group) = @_;
+    my @rows;
+    for my $claim (grep { $_->{pair} } claims_of($group)) {
+        if (!defined $claim->{value}) {
+            push @rows, [ $claim->{work}, q{}, q{}, 'failed', q{} ];
+            next;
+        }
+        my @pairs = sort { $a->[0] / $a->[1] <=> $b->[0] / $b->[1] }
+          map { [ map { rate($_) } @{$_}{ @{ $claim->{pair} } } ] } @{ $group->{rounds} };
+        push @rows, [ $claim->{work}, (map { rounded($_) } @{ $pairs[ $#pairs / 2 ] }, $claim->{value}), range(@{$claim}{qw(low high)}) ];
+    }
+    return @rows;
+}
+
 sub conditions {
     my ($group) = @_;
     my %is = (%{ $group->{machine} }, %{ $group->{method} });
@@ -159,6 +175,7 @@ sub markdown_parts {
     my @wins   = map { peer_win_rows($_) } @groups;
     return (
         machine     => machine_text(@groups),
+        versus      => markdown_table('lrrrr', [ 'A second', 'seckill', 'Redis stack', 'Ratio', 'Its range' ], map { versus_rows($_) } @groups),
         headlines   => claims_table([ 0 .. 2 ],   grep { $_->{headline} } @claims),
         missed      => claims_table([ 0 .. 3, 5 ], grep { falls_short($_) } @claims),
         'peer wins' => markdown_table('lllr', [ 'Work', 'Peer', 'Beats', 'Times as fast' ], @wins),

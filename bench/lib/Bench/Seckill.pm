@@ -6,14 +6,16 @@ use strict;
 use warnings;
 
 use Exporter qw(import);
+use File::Temp qw(tempdir);
 use HTTP::Tiny;
 
 use Bench::Method   qw(scaled timed);
+use Bench::Nginx    qw(certificate_directory start_proxy);
 use Bench::Postgres;
 use Seckill::Child;
 use Seckill::System qw(eventually status_field);
 
-our @EXPORT_OK = qw(buy_singly buy_in_batches buy_over_http start_gateway sell sold_out_sale
+our @EXPORT_OK = qw(buy_singly buy_in_batches buy_over_http buy_over_https buy_behind_nginx start_gateway tls_flags sell sold_out_sale
   sold_out_group admin_url http_crowd http_load opening_commands %DRAW %OVER_MEMBERS %BATCHES_OVER_MEMBERS);
 
 # The secret of servers that live for seconds, on loopback.
@@ -81,13 +83,13 @@ sub admin_url {
     return $gateway->wait_for_output(qr/listening for operators on (\S+)\n/);
 }
 
-# A Seckill::Child that connects with "sell" access alone. All buyers come from one address, so the
-# limit per address is off.
+# A Seckill::Child that connects with "sell" access alone. Its rate limit counts every request, and
+# is too high to refuse one.
 sub start_gateway {
     my ($postgres, @flags) = @_;
     my @command = (
         $postgres->gateway_program, '--database', $postgres->conninfo('gateway'),
-        qw(--listen 127.0.0.1:0 --admin-listen 127.0.0.1:0 --rate-limit 0), @flags
+        qw(--listen 127.0.0.1:0 --admin-listen 127.0.0.1:0 --rate-limit 1000000), @flags
     );
     my $gateway   = Seckill::Child->start(\@command);
     my $admin_url = admin_url($gateway);
@@ -96,10 +98,10 @@ sub start_gateway {
 }
 
 sub http_crowd {
-    return (connections => 256, timed(200_000));
+    return (connections => 256, timed(150_000));
 }
 
-# The generator's options for that crowd at a gateway, or at build/fixed-reply.
+# The generator's options for that crowd at a gateway.
 sub http_load {
     my ($server) = @_;
     my $port = $server->wait_for_output(qr/listening for buyers on \S+:(\d+)\n/);
@@ -113,6 +115,24 @@ sub buy_over_http {
     my $table   = audited($postgres, 'http', http_load($gateway), servers => [ $gateway->pid ], %options);
     $table->{facts}{gateway_mb} = status_field($gateway->pid, 'VmHWM') * 1024 / 1e6;
     return $table;
+}
+
+sub tls_flags {
+    my $directory = certificate_directory();
+    return ("--tls-cert-file=$directory/fullchain.pem", "--tls-key-file=$directory/privkey.pem");
+}
+
+sub buy_over_https {
+    my ($postgres, %options) = @_;
+    return buy_over_http($postgres, %options, tls => 1, gateway => [ tls_flags(), @{ $options{gateway} // [] } ]);
+}
+
+sub buy_behind_nginx {
+    my ($postgres, %options) = @_;
+    my $socket  = tempdir() . '/buyers';
+    my $gateway = start_gateway($postgres, "--listen=unix:$socket");
+    my ($nginx, $port) = start_proxy($socket);
+    return audited($postgres, 'http', http_crowd(), port => $port, tls => 1, servers => [ $gateway->pid, $nginx->pid ], %options);
 }
 
 1;

@@ -9,7 +9,7 @@ use Bench::Group  qw(claim seckill);
 use Bench::Method qw(method scaled);
 use Bench::Postgres;
 use Bench::Results  qw(figure rate);
-use Bench::Seckill  qw(buy_over_http);
+use Bench::Seckill  qw(buy_in_batches buy_over_https);
 use Seckill::System qw(read_file);
 
 my $SECONDS       = scaled(300);
@@ -26,13 +26,15 @@ sub chores_done {
 
 sub endure {
     my $postgres = Bench::Postgres->named('endurance', qw(checkpoint_timeout=1min log_autovacuum_min_duration=0));
-    my $rate     = $SHARE_OF_PEAK * rate(buy_over_http($postgres->fresh_sale));
-    my $table    = buy_over_http($postgres->fresh_sale, rate => $rate, connections => scaled(1024), tail => 1,
-        seconds => $SECONDS, requests => 1 + int $rate * $SECONDS, gateway => [qw(--request-timeout-ms 30000)]);
+    my $rate     = $SHARE_OF_PEAK * rate(buy_over_https($postgres->fresh_sale));
+    my $fresh    = rate(buy_in_batches($postgres->fresh_sale));
+    my $table    = buy_over_https($postgres->fresh_sale, rate => $rate, connections => scaled(1024), tail => 1,
+        seconds => $SECONDS, requests => 1 + int $rate * $SECONDS, gateway => [qw(--request-timeout-ms 30000)], audit => 0);
+    my $full     = rate(buy_in_batches($postgres));
 
     my %chores = chores_done($postgres);
     die "the run crossed no $_\n" for grep { !$chores{$_} && !method()->{smoke} } sort keys %chores;
-    $table->{facts} = { %{ $table->{facts} }, %chores };
+    $table->{facts} = { %{ $table->{facts} }, %chores, full_over_fresh => $full / $fresh };
     return $table;
 }
 
@@ -41,13 +43,14 @@ sub groups {
         name      => 'endurance',
         title     => 'Five minutes at half the peak rate',
         repeats   => 1,
-        workloads => [ seckill('http', 'HTTP, 1,024 connections', \&endure) ],
+        workloads => [ seckill('http', 'HTTPS, 1,024 connections', \&endure) ],
         claims    => [
-            claim('Five minutes over HTTP: orders a second', figure('http', 'ok', 'per_second'), headline => 1),
-            claim('Five minutes over HTTP: p99.9', figure('http', 'ok', 'p999_ms'), unit => 'ms', headline => 1),
-            claim('Five minutes over HTTP: slowest answer', figure('http', 'ok', 'max_ms'), unit => 'ms'),
-            claim('Five minutes over HTTP: checkpoints', figure('http', 'facts', 'checkpoints')),
-            claim('Five minutes over HTTP: autovacuums of the orders', figure('http', 'facts', 'vacuums')),
+            claim('Five minutes over HTTPS: orders a second', figure('http', 'ok', 'per_second'), headline => 1),
+            claim('Five minutes over HTTPS: p99.9', figure('http', 'ok', 'p999_ms'), at_most => 50, unit => 'ms', headline => 1),
+            claim('Five minutes over HTTPS: slowest answer', figure('http', 'ok', 'max_ms'), unit => 'ms'),
+            claim('Five minutes over HTTPS: checkpoints', figure('http', 'facts', 'checkpoints')),
+            claim('Five minutes over HTTPS: autovacuums of the orders', figure('http', 'facts', 'vacuums')),
+            claim('Batches in the sale that has all those orders / in a new one', figure('http', 'facts', 'full_over_fresh')),
         ],
     };
 }

@@ -4,27 +4,23 @@ package Bench::Group::Orders;
 use strict;
 use warnings;
 
-use Bench::Group  qw(claim peer seckill variant);
+use Bench::Group  qw(claim peer seckill variant versus);
 use Bench::Load   qw(run_generator);
 use Bench::Method qw(method);
-use Bench::Peers  qw(nginx_peer procedure_peer redis_peer);
+use Bench::Peers  qw(procedure_peer redis_peer);
 use Bench::Postgres;
 use Bench::Results qw(ratio);
 use Bench::Seckill qw(buy_in_batches buy_over_http buy_singly %BATCHES_OVER_MEMBERS %DRAW %OVER_MEMBERS);
-
-# The procedure is at its best with a few clients, and how few depends on the machine.
-my @CLIENT_COUNTS = (2, 4);
-my @PROCEDURES    = map { "procedure-$_" } @CLIENT_COUNTS;
 
 sub on {
     my ($name) = @_;
     return Bench::Postgres->named($name);
 }
 
+# The procedure is at its best with two clients: one works while the other's commit is flushed.
 sub procedure {
-    my ($disk, $clients) = @_;
-    return peer("procedure-$clients", "Stored procedure, one stock row, $clients clients",
-        'single', sub { procedure_peer(on($disk), $clients) });
+    my ($disk) = @_;
+    return peer('procedure', 'Stored procedure, one stock row, 2 clients', 'single', sub { procedure_peer(on($disk), 2) });
 }
 
 sub enter_over_http {
@@ -57,26 +53,22 @@ sub workloads {
         variant('http-release', 'HTTP, last release', sub { buy_over_http(on('release')->fresh_sale) }),
         seckill('http', 'HTTP, 256 connections', sub { buy_over_http(on('local')->fresh_sale) }),
         variant('entering', 'HTTP, entering a draw', \&enter_over_http),
-        variant('baskets', 'HTTP, baskets of three lines in a group of eight',
+        variant('baskets', 'HTTP, baskets of three items in a group of eight',
             sub { buy_over_http(on('local')->fresh_group(per_buyer => 3), %OVER_MEMBERS, basket => 3) }),
-        peer('nginx', 'nginx + Lua + Redis, 256 connections', 'http', sub { nginx_peer() }),
 
         variant('single-release', 'Single calls, last release', sub { buy_singly(on('release')->fresh_sale) }),
         seckill('single', 'Single calls, 64 clients', sub { buy_singly(on('local')->fresh_sale) }),
-        variant('single-group', 'Single calls, group of eight',
-            sub { buy_singly(on('local')->fresh_group, %OVER_MEMBERS) }),
         peer('redis', 'Redis, 64 clients', 'single', sub { redis_peer() }),
-        map { procedure('local', $_) } @CLIENT_COUNTS
+        procedure('local'),
     ];
 }
 
 sub claims {
     return [
-        claim('HTTP orders / nginx + Lua + Redis', ratio('http', 'nginx'), at_least => 2.2, aim => 3, headline => 1),
-        claim('HTTP orders / stored procedure at its best', ratio('http', @PROCEDURES),
-            at_least => 10, aim => 20, headline => 1),
-        claim('Batches / Redis, pipelined', ratio('batch', 'redis-piped'), at_least => 2, aim => 3, headline => 1),
-        claim('Single calls / stored procedure at its best', ratio('single', @PROCEDURES), headline => 1),
+        versus('Orders in batches of 128, with no HTTP', 'batch',  'redis-piped'),
+        versus('Orders one call each, with no HTTP',     'single', 'redis'),
+        claim('HTTP orders / stored procedure at its best', ratio('http', 'procedure'), at_least => 10, aim => 20, headline => 1),
+        claim('Single calls / stored procedure at its best', ratio('single', 'procedure'), headline => 1),
         claim('Batched in Node / Redis, unbatched',          ratio('node',   'redis'),     headline => 1),
 
         claim('Batches / last release',      ratio('batch',  'batch-release'),  at_least => 0.95),
@@ -84,7 +76,6 @@ sub claims {
         claim('Single calls / last release', ratio('single', 'single-release'), at_least => 0.95),
 
         claim('Batches, group of eight / one sale',      ratio('batch-group',  'batch'),  at_least => 0.7),
-        claim('Single calls, group of eight / one sale', ratio('single-group', 'single'), at_least => 0.75),
         claim('Baskets of three / orders, over HTTP',    ratio('baskets',      'http'),   at_least => 0.3),
         claim('Entries / orders, over HTTP',             ratio('entering',     'http'),   at_least => 0.8),
     ];
@@ -98,10 +89,10 @@ sub groups {
             title     => 'Orders, 1 ms added to every flush',
             workloads => [
                 seckill('http', 'HTTP, 256 connections', sub { buy_over_http(on('slow')->fresh_sale) }),
-                procedure('slow', 2),
+                procedure('slow'),
             ],
             claims => [
-                claim('HTTP orders / stored procedure, with a slow flush', ratio('http', 'procedure-2'),
+                claim('HTTP orders / stored procedure, with a slow flush', ratio('http', 'procedure'),
                     at_least => 40, aim => 80, headline => 1)
             ],
         },

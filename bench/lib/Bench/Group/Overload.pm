@@ -28,7 +28,7 @@ sub overload {
     my $find_peak = sub { $peak = $buy->(connections => scaled($QUEUE)) };
     my $double    = sub {
         my $rate = 2 * rate($peak // $find_peak->(), 'ok');
-        $buy->(timed($rate), rate => $rate, connections => scaled(8 * $QUEUE));
+        $buy->(timed(2 * $rate), seconds => 2 * method()->{seconds}, rate => $rate, connections => scaled(8 * $QUEUE));
     };
     my $over_peak = sub {
         my ($result) = @_;

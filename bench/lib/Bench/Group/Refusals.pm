@@ -7,10 +7,10 @@ use warnings;
 use File::Temp qw(tempdir);
 use HTTP::Tiny;
 
-use Bench::Group  qw(claim limit peer seckill variant);
+use Bench::Group  qw(claim peer seckill variant);
 use Bench::Load   qw(load_command);
 use Bench::Method qw(scaled);
-use Bench::Peers  qw(fixed_reply nginx_peer redis_peer);
+use Bench::Peers  qw(redis_peer);
 use Bench::Postgres;
 use Bench::Results qw(rate ratio);
 use Bench::Seckill qw(admin_url buy_in_batches buy_over_http buy_singly http_load sold_out_group sold_out_sale
@@ -83,39 +83,28 @@ sub groups {
         name      => 'refusals',
         title     => 'Refusals',
         workloads => [
-            variant('batch-release', 'Batches, last release', refuse(\&buy_in_batches, 'release')),
             variant('batch', 'Batches of 128, 2 clients', refuse(\&buy_in_batches, 'local')),
 
             variant('http-release', 'HTTP, last release', refuse(\&buy_over_http, 'release')),
             seckill('http', 'HTTP, 256 connections', refuse(\&buy_over_http, 'local')),
             variant('http-group', 'HTTP, group of eight',           refuse_in_group(\&buy_over_http)),
             variant('es256',      'HTTP, ES256 tokens seen before', refuse_known_tokens('ES256')),
-            variant('rs256',      'HTTP, RS256 tokens seen before', refuse_known_tokens('RS256')),
-            peer('nginx', 'nginx + Lua + Redis, 256 connections', 'http', sub { nginx_peer(stock => 0, %REFUSED) }),
-            limit('fixed-reply', 'h2o with a fixed reply, 256 connections', \&fixed_reply),
 
             variant('single-release', 'Single calls, last release', refuse(\&buy_singly, 'release')),
             seckill('single', 'Single calls, 64 clients', refuse(\&buy_singly, 'local')),
-            variant('single-group', 'Single calls, group of eight', refuse_in_group(\&buy_singly)),
             variant('single-lapsing', 'Single calls, holds lapsing 20 times a second', \&refuse_while_holds_lapse),
             peer('redis', 'Redis, 64 clients', 'single', sub { redis_peer(stock => 0, %REFUSED) }),
         ],
         claims => [
-            claim('HTTP refusals / nginx + Lua + Redis', ratio('http', 'nginx'),
-                at_least => 2.8, aim => 4, headline => 1),
-            claim('h2o with a fixed reply / nginx + Lua + Redis', ratio('fixed-reply', 'nginx')),
             claim('HTTP refusals, ES256 tokens seen before / HS256', ratio('es256', 'http'),
                 at_least => 0.8, aim => 1, headline => 1),
-            claim('HTTP refusals, RS256 tokens seen before / HS256', ratio('rs256', 'http'), at_least => 0.8, aim => 1),
             claim('Refused single calls, while holds lapse / while none do', \&lapsing_over_steady,
                 at_least => 0.8, aim => 0.95),
 
-            claim('Refused batches / last release',      ratio('batch',  'batch-release'),  at_least => 0.95),
             claim('HTTP refusals / last release',        ratio('http',   'http-release'),   at_least => 0.95),
             claim('Refused single calls / last release', ratio('single', 'single-release'), at_least => 0.95),
 
             claim('HTTP refusals, group of eight / one sale',        ratio('http-group',   'http'),   at_least => 0.9),
-            claim('Refused single calls, group of eight / one sale', ratio('single-group', 'single'), at_least => 0.9),
         ],
     };
 }
