@@ -38,7 +38,8 @@ CREATE TEMP TABLE functions_before AS SELECT oid FROM pg_proc;
 
 CREATE TEMP VIEW created AS
 SELECT proname, (pg_identify_object(tableoid, oid, 0)).identity AS signature FROM pg_proc
-WHERE oid NOT IN (TABLE functions_before) AND pronamespace = quote_ident(current_schema)::regnamespace;
+WHERE oid NOT IN (TABLE functions_before)
+  AND pronamespace IN (quote_ident(current_schema)::regnamespace, 'seckill'::regnamespace);
 
 CREATE TABLE seckill_router.functions AS SELECT signature FROM created;
 

@@ -53,7 +53,7 @@ RETURN seckill_router.shard_of_all(ARRAY[sale_id, group_id], 'a member must live
 -- An expression for the shard that takes the call, or NULL if all do.
 CREATE FUNCTION pg_temp.destination(f public_functions) RETURNS text
 LANGUAGE sql RETURN CASE
-    WHEN f.name ~ '^seckill_(account|session)_' THEN '0'
+    WHEN f.name ~ '^seckill_account_' THEN '0'
     WHEN f.arguments @> '{sale_id,group_id}' THEN 'seckill_router.shard_of_member(sale_id, group_id)'
     WHEN f.parameters ~ '^(sale|group)_id bigint(,|$)' THEN format('seckill_router.shard_of(%s)', f.arguments[1])
     WHEN 'sale_ids' = ANY (f.arguments)
@@ -127,6 +127,11 @@ BEGIN
                 CALL pg_temp.create_relayed(f, quote_ident(f.name), NULL, pg_temp.destination(f));
             END IF;
         END IF;
+    END LOOP;
+
+    -- The gateway's own functions for accounts, which live on shard 0.
+    FOR f IN SELECT * FROM shard_functions WHERE schema = 'seckill' AND name !~ '^seckill_' LOOP
+        CALL pg_temp.create_relayed(f, format('seckill.%I', f.name), NULL, '0');
     END LOOP;
 END
 $$;

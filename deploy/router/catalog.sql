@@ -73,9 +73,10 @@ LANGUAGE plproxy AS $$
     JOIN pg_depend d ON (d.classid, d.objid, d.deptype) = (p.tableoid, p.oid, 'e')
     JOIN pg_extension e ON e.oid = d.refobjid
     WHERE extname = 'seckill'
-      AND (nspname = 'seckill_http' OR n.oid = extnamespace AND starts_with(proname, 'seckill_'))
+      AND (nspname = 'seckill_http' OR nspname = 'seckill' AND proname ~ '^(account|session)_'
+           OR n.oid = extnamespace AND starts_with(proname, 'seckill_'))
     ORDER BY p.oid;
 $$;
 
 CREATE TEMP TABLE shard_functions AS SELECT * FROM pg_temp.shard_functions(0) WITH ORDINALITY;
-CREATE TEMP VIEW public_functions AS SELECT * FROM shard_functions WHERE schema <> 'seckill_http';
+CREATE TEMP VIEW public_functions AS SELECT * FROM shard_functions WHERE name ~ '^seckill_' AND schema <> 'seckill_http';

@@ -79,8 +79,8 @@ SELECT seckill_expose(2, 'ann', challenge, '0') FROM seckill_challenge(2, 'ann')
 SELECT seckill_alter_sale(2, gate => 'open');
 SELECT seckill_execute(2, 'ann');
 SELECT seckill_acknowledge('mailer', event_id) FROM seckill_events('mailer');
-SELECT seckill_account_attempt('ann@example.com', 'address');
-SELECT seckill_account_register('ann@example.com', 'hash', sha256('cookie'), '1 day');
+SELECT seckill.account_attempt('ann@example.com', 'address');
+SELECT seckill.account_create('ann@example.com', 'hash', sha256('cookie'), '1 day');
 SELECT seckill_account_drop('ann@example.com');
 SELECT seckill_drop_sale(2);
 SQL

@@ -64,7 +64,8 @@ DECLARE
 BEGIN
     PERFORM seckill.require_buyer(buyer_id);
     -- First, so that no offer is made after the orders have been renamed.
-    PERFORM seckill.forget_entries(buyer_id, alias), seckill.forget_at_gates(buyer_id, alias);
+    PERFORM seckill.forget_account(buyer_id), seckill.forget_entries(buyer_id, alias),
+            seckill.forget_at_gates(buyer_id, alias);
 
     PERFORM @extschema@.seckill_expire(lapsed.sale_id, NULL::int)
     FROM (SELECT DISTINCT o.sale_id FROM seckill.order_data o
