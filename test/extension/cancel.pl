@@ -4,8 +4,9 @@ use strict;
 use warnings;
 
 use Seckill::Cluster;
-use Seckill::System qw(eventually read_file signal_child);
+use Seckill::System qw(read_file signal_child);
 use Test::More;
+use Time::HiRes qw(sleep);
 
 plan skip_all => 'PL/pgSQL cannot tell the two apart' if Seckill::Cluster->edition eq 'plain';
 
@@ -20,11 +21,10 @@ my $pid = $bob->query_safe('SELECT pg_backend_pid()');
 $bob->query_until(qr/sent/, "\\echo sent\nSELECT seckill_execute(1, 'bob');\n");
 $shop->wait_for_waiter;
 
-# While his backend is stopped, the slice's alarm and the cancel both become pending.
-my $sigalrm_bit = 1 << 13;
+# While his backend is stopped, the alarm of the 250 ms slice and a cancel both become pending.
 signal_child($shop->postmaster, 'STOP', $pid);
-eventually('the slice is over', sub { read_file("/proc/$pid/status") =~ /^ShdPnd:\s+\w*(\w{4})$/m && hex($1) & $sigalrm_bit });
-$shop->sql("SELECT pg_cancel_backend($pid)");
+sleep 0.3;
+signal_child($shop->postmaster, 'INT',  $pid);
 signal_child($shop->postmaster, 'CONT', $pid);
 
 $shop->wait_until("SELECT state = 'idle' FROM pg_stat_activity WHERE pid = $pid");

@@ -90,6 +90,15 @@ subtest 'a trunk prefix or a domain in ASCII makes none either' => sub {
       for 'bob@strasse.example', 'bob@straße.example';
 };
 
+subtest 'a calling code that is set later locks nobody out' => sub {
+    my $before = Seckill::Gateway->start( $node, accounts => 'true' );
+    for my $typed ( '0139 0000 0001', '+86 139 0000 0002' ) {
+        my $first = register( $before, $typed, 'correct horse' )->{json};
+        is_deeply( sign_in( $east, $typed, 'correct horse' )->{json}, $first, "$typed signs in" );
+    }
+    $before->stop;
+};
+
 subtest 'SQL folds a login as the gateway does' => sub {
     for my $typed ( "JO\x{308}RG\@Bücher.de", 'ΝΙΚΟΣ@ＥＸＡＭＰＬＥ.gr', "Юля\x{200E}\@ПОЧТА.рф", "\x{202A}+86 139–0013 8000\x{202C}" ) {
         my $buyer = register( $east, $typed, 'correct horse' )->{json}{buyer_id};

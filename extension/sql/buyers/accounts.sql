@@ -68,6 +68,7 @@ $$;
 COMMENT ON FUNCTION seckill.sweep_accounts IS
     'private: removes a batch of lapsed sessions and counters';
 
+-- A number has a "+" only if the gateway had a calling code, which may have been set or unset since.
 -- Where two accounts answer to one login, it is the one that is spelled most like what was typed.
 CREATE OR REPLACE FUNCTION seckill.account_find(login text, typed text) RETURNS text
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off
@@ -80,6 +81,8 @@ BEGIN
     RETURN coalesce(
         (SELECT a.login FROM seckill.accounts a, seckill.login_key(a.login) AS its_key
          WHERE a.login = login OR a.other_keys @> ARRAY[key]
+            OR seckill.login_key(a.login) IN (key, typed_key)
+               AND login !~ '@' AND (a.login ^@ '+') <> (login ^@ '+')
          ORDER BY its_key = typed_key DESC, its_key ^@ rtrim(typed_key, '0') DESC, length(its_key) LIMIT 1),
         login);
 END
