@@ -50,12 +50,18 @@ CREATE FUNCTION seckill_router.shard_of_member(sale_id bigint, group_id bigint) 
 LANGUAGE sql STABLE
 RETURN seckill_router.shard_of_all(ARRAY[sale_id, group_id], 'a member must live on its group''s shard', 'sale_id');
 
+-- Shard 0 answers for an id that no shard gave.
+CREATE FUNCTION seckill_router.shard_of_refund(refund_id bigint) RETURNS int
+LANGUAGE sql STABLE
+RETURN coalesce((SELECT shard FROM seckill_router.shards WHERE shard = refund_id / 1e15::bigint), 0);
+
 -- An expression for the shard that takes the call, or NULL if all do.
 CREATE FUNCTION pg_temp.destination(f public_functions) RETURNS text
 LANGUAGE sql RETURN CASE
     WHEN f.name ~ '^seckill_account_' THEN '0'
     WHEN f.arguments @> '{sale_id,group_id}' THEN 'seckill_router.shard_of_member(sale_id, group_id)'
     WHEN f.parameters ~ '^(sale|group)_id bigint(,|$)' THEN format('seckill_router.shard_of(%s)', f.arguments[1])
+    WHEN f.arguments[1] = 'refund_id' THEN 'seckill_router.shard_of_refund(refund_id)'
     WHEN 'sale_ids' = ANY (f.arguments)
         THEN $$seckill_router.shard_of_all(sale_ids, 'a basket is bought on one shard', 'sale_ids')$$
 END;

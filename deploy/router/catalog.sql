@@ -34,11 +34,11 @@ $$;
 
 -- A comment that starts with "private" marks what is no part of the interface.
 CREATE FUNCTION pg_temp.shard_relations(shard int)
-RETURNS TABLE (schema name, name name, is_view boolean, first_column name, columns text, comment text)
+RETURNS TABLE (schema name, name name, is_view boolean, key_column name, columns text, comment text)
 LANGUAGE plproxy AS $$
     CLUSTER 'seckill'; RUN ON seckill_router.host_of(shard);
     SELECT nspname AS schema, relname AS name, relkind = 'v' AS is_view,
-           min(attname::text) FILTER (WHERE attnum = 1)::name AS first_column,
+           max(attname::text) FILTER (WHERE attname IN ('sale_id', 'group_id'))::name AS key_column,
            string_agg(format('%I %s', attname, format_type(atttypid, atttypmod)), ', ' ORDER BY attnum) AS columns,
            obj_description(c.oid, 'pg_class') AS comment
     FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace JOIN pg_attribute ON attrelid = c.oid

@@ -41,13 +41,13 @@ END
 $$);
 
 CREATE FUNCTION seckill_router.consumers(shard int)
-RETURNS TABLE (consumer text, acknowledged bigint, lag bigint, oldest_at timestamptz)
+RETURNS TABLE (consumer text, acknowledged bigint, lag bigint, oldest_at timestamptz, kinds text[])
 LANGUAGE plproxy AS $$
     CLUSTER 'seckill'; RUN ON seckill_router.host_of(shard);
-    SELECT consumer, acknowledged, lag, oldest_at FROM seckill.consumers;
+    SELECT consumer, acknowledged, lag, oldest_at, kinds FROM seckill.consumers;
 $$;
 
 CREATE VIEW seckill.consumers AS
 SELECT consumer, max(shard * 1e15::bigint * (acknowledged > 0)::int + acknowledged) AS acknowledged,
-       sum(lag)::bigint AS lag, min(oldest_at) AS oldest_at
+       sum(lag)::bigint AS lag, min(oldest_at) AS oldest_at, min(kinds) AS kinds
 FROM seckill_router.shards, seckill_router.consumers(shard) GROUP BY consumer;

@@ -1,16 +1,16 @@
--- Shard k draws its order ids from k * 10^15 upwards. A dump keeps a sequence's position but not
+-- Shard k draws its order ids and refund ids from k * 10^15 upwards. A dump keeps a sequence's position but not
 -- its increment, which is why the ids are not interleaved.
 
-CREATE FUNCTION pg_temp.last_order_id(shard int) RETURNS bigint
+CREATE FUNCTION pg_temp.last_id(shard int, ids text) RETURNS bigint
 LANGUAGE plproxy AS $$
     CLUSTER 'seckill'; RUN ON seckill_router.host_of(shard);
-    SELECT pg_sequence_last_value('seckill.order_ids');
+    SELECT pg_sequence_last_value(ids::regclass);
 $$;
 
-CREATE FUNCTION pg_temp.set_last_order_id(shard int, after bigint) RETURNS bigint
+CREATE FUNCTION pg_temp.set_last_id(shard int, ids text, after bigint) RETURNS bigint
 LANGUAGE plproxy AS $$
     CLUSTER 'seckill'; RUN ON seckill_router.host_of(shard);
-    SELECT setval('seckill.order_ids', after);
+    SELECT setval(ids::regclass, after);
 $$;
 
 -- To be called last, because a shard would keep its range even if the script failed.
@@ -21,7 +21,7 @@ DECLARE
     s record;
     stray bigint;
 BEGIN
-    FOR s IN SELECT *, pg_temp.last_order_id(shard) AS last_id FROM seckill_router.shards LOOP
+    FOR s IN SELECT *, pg_temp.last_id(shard, 'seckill.order_ids') AS last_id FROM seckill_router.shards LOOP
         EXECUTE format('SELECT min(sale_id) FROM %I.sales WHERE seckill_router.shard_of(sale_id) <> %s',
                        s.name, s.shard) INTO stray;
         IF s.last_id / ids_per_shard <> s.shard THEN
@@ -37,7 +37,9 @@ BEGIN
         END IF;
     END LOOP;
 
-    PERFORM pg_temp.set_last_order_id(shard, shard * ids_per_shard) FROM seckill_router.shards
-    WHERE shard > 0 AND pg_temp.last_order_id(shard) IS NULL;
+    -- A shard that was updated may have made refunds due before it had a range for them.
+    PERFORM pg_temp.set_last_id(shard, ids, shard * ids_per_shard)
+    FROM seckill_router.shards, unnest('{seckill.order_ids, seckill.refund_ids}'::text[]) AS ids
+    WHERE coalesce(pg_temp.last_id(shard, ids), 0) < shard * ids_per_shard;
 END
 $$;

@@ -1,4 +1,4 @@
--- The views and types. A view that starts with the id of a sale or a group is partitioned by it, so
+-- The views and types. A view that has the id of a sale or a group is partitioned by it, so
 -- that reading one sale asks one shard. Any other is shard 0's, but for the consumers in events.sql.
 
 DO $$
@@ -14,7 +14,7 @@ BEGIN
     FOR r IN SELECT * FROM relations WHERE name <> 'consumers' ORDER BY is_view DESC, ordinality LOOP
         IF NOT r.is_view THEN
             EXECUTE format('CREATE TYPE %I.%I AS (%s)', r.schema, r.name, r.columns);
-        ELSIF r.first_column NOT IN ('sale_id', 'group_id') THEN
+        ELSIF r.key_column IS NULL THEN
             EXECUTE format('CREATE FOREIGN TABLE %I.%I (%s) SERVER seckill_shard_0', r.schema, r.name, r.columns);
         ELSE
             FOR s IN SELECT * FROM seckill_router.shards ORDER BY shard LOOP
@@ -23,7 +23,7 @@ BEGIN
                                r.schema, r.name, s.name);
                 IF s.shard = 0 THEN
                     EXECUTE format('CREATE TABLE %I.%I (LIKE %I.%2$I) PARTITION BY HASH (%4$I)',
-                                   r.schema, r.name, s.name, r.first_column);
+                                   r.schema, r.name, s.name, r.key_column);
                     EXECUTE format('COMMENT ON TABLE %I.%I IS %L', r.schema, r.name, r.comment);
                 END IF;
                 EXECUTE format('ALTER TABLE %I.%I ATTACH PARTITION %I.%2$I '
@@ -52,7 +52,7 @@ $$;
 -- With the shard's own estimates, a page of a long list is read from its index, already sorted.
 SELECT format('ALTER FOREIGN TABLE %I.%I OPTIONS (use_remote_estimate ''true'', fetch_size ''1000'')',
               s.name, r.name)
-FROM seckill_router.shards s, relations r WHERE r.name IN ('orders', 'entries')
+FROM seckill_router.shards s, relations r WHERE r.name IN ('orders', 'entries', 'refunds')
 \gexec
 
 CREATE FUNCTION seckill_shard(sale_id bigint) RETURNS int

@@ -25,7 +25,9 @@ sk_cancel(SkSettlement *settlement, const void *argument)
     int count = state == SK_HELD ? settlement->item_count : 1;
 
     if (state == SK_CANCELLED || state == SK_EXPIRED ||
-        (cancellation->has_condition && state != cancellation->if_state))
+        (cancellation->has_condition && state != cancellation->if_state) ||
+        (cancellation->if_payment_ref != NULL &&
+         sk_text_compare(cancellation->if_payment_ref, settlement->order->payment_ref) != 0))
         return true;
 
     for (int i = 0; i < count; i++)
@@ -44,6 +46,8 @@ sk_cancel(SkSettlement *settlement, const void *argument)
         sk_orders_update(&settlement->orders, items[i]);
     }
     sk_events_record("cancelled", items, count);
+    if (state == SK_CONFIRMED)
+        *cancellation->sold_units = settlement->order->quantity - settlement->order->returned;
     return true;
 }
 
@@ -84,7 +88,6 @@ sk_take_back(SkSettlement *settlement, const void *argument)
 
     order->returned += returned->quantity;
     sk_orders_update(&settlement->orders, order);
-    sk_event_record_units("returned", order, returned->quantity);
     settlement->answer = "returned";
     return true;
 }

@@ -5,9 +5,12 @@
  * Payment notices arrive late and more than once, so the answer for a payment must never flip
  * from "refund it" to "keep it". A payment that bought nothing is therefore written down in
  * seckill.rejected_payments, and that table is asked first.
+ *
+ * The ledger hears of every payment but the ordinary one, which its orders describe in full.
  */
 #include "postgres.h"
 
+#include "utils/fmgrprotos.h"
 #include "utils/timestamp.h"
 
 #include "rules/changes.h"
@@ -26,7 +29,7 @@ typedef enum Verdict
 static Verdict
 accept_payment(SkSettlement *settlement, SkOrder *const *items, int count, const text *payment_ref)
 {
-    bool is_news = items[0]->state != SK_CONFIRMED;
+    bool is_news = items[0]->state == SK_HELD || items[0]->state == SK_EXPIRED;
     TimestampTz now = GetCurrentTimestamp();
 
     if (!sk_settlement_claim(settlement, items, count))
@@ -34,7 +37,9 @@ accept_payment(SkSettlement *settlement, SkOrder *const *items, int count, const
 
     for (int i = 0; i < count; i++)
     {
-        items[i]->state = SK_CONFIRMED;
+        /* One that was cancelled alone is paid for too, and will be refunded. */
+        if (is_news)
+            items[i]->state = SK_CONFIRMED;
         items[i]->expires_at = SK_NO_TIME;
         items[i]->payment_ref = payment_ref;
         if (items[i]->paid_at == SK_NO_TIME)
@@ -110,59 +115,99 @@ revive(SkSettlement *settlement, const text *payment_ref)
     return accept_payment(settlement, settlement->items, settlement->item_count, payment_ref);
 }
 
-/* Items are held together and expire together. Only paid ones can differ. */
-static Verdict
-judge(SkSettlement *settlement, const text *payment_ref)
+/* Whether it is a first payment of just the price, in the orders' currency, for all their units. */
+static bool
+is_ordinary(const SkSettlement *settlement, const SkPayment *payment)
 {
-    SkOrder *unpaid[SK_MAX_BASKET_ITEMS];
-    int count = 0;
+    Numeric total = int64_to_numeric(0);
 
     for (int i = 0; i < settlement->item_count; i++)
     {
-        SkOrder *item = settlement->items[i];
+        const SkOrder *item = settlement->items[i];
+
+        if (sk_order_live_units(item) != item->quantity || item->paid_at != SK_NO_TIME ||
+            (payment->currency != NULL &&
+             sk_text_compare(payment->currency, sk_order_currency(item)) != 0))
+            return false;
+        if (payment->amount == NULL)
+            continue;
+        if (sk_order_price(item) == NULL)
+            return false;
+        total = numeric_add_opt_error(
+            total,
+            numeric_mul_opt_error(sk_order_price(item), int64_to_numeric(item->quantity), NULL),
+            NULL);
+    }
+    return settlement->is_whole &&
+           (payment->amount == NULL ||
+            DatumGetBool(DirectFunctionCall2(numeric_eq, NumericGetDatum(total),
+                                             NumericGetDatum(payment->amount))));
+}
+
+/* Items are held together and expire together. Only confirmed ones can differ. */
+static Verdict
+judge(SkSettlement *settlement, const SkPayment *payment, const char **outcome)
+{
+    bool is_unpaid = settlement->order->state == SK_EXPIRED;
+    bool was_paid_by_hand = false;
+
+    for (int i = 0; i < settlement->item_count; i++)
+    {
+        const SkOrder *item = settlement->items[i];
 
         /* A notice without a reference stands for whichever payment there was. */
         if (item->paid_at != SK_NO_TIME &&
-            (payment_ref == NULL || sk_text_compare(payment_ref, item->payment_ref) == 0))
+            (payment->reference == NULL ||
+             sk_text_compare(payment->reference, item->payment_ref) == 0))
             return PAYMENT_KEPT;
 
         /* Confirmed at purchase, or by hand: the first payment with a name is its payment. */
-        if (item->state == SK_HELD || (item->state == SK_CONFIRMED && item->payment_ref == NULL))
-            unpaid[count++] = item;
+        is_unpaid |=
+            item->state == SK_HELD || (item->state == SK_CONFIRMED && item->payment_ref == NULL);
+        was_paid_by_hand |= item->paid_at != SK_NO_TIME;
+    }
+
+    if (!is_unpaid || !is_ordinary(settlement, payment))
+    {
+        *outcome = was_paid_by_hand ? "named" : "accepted";
+        if (!sk_ledger_may_buy(settlement->order, payment) || !is_unpaid)
+            return PAYMENT_REJECTED;
     }
 
     if (settlement->order->state == SK_EXPIRED)
-        return revive(settlement, payment_ref);
-    for (int i = 0; i < count; i++)
-        if (unpaid[i]->state == SK_HELD)
-            sk_stock_plan(&settlement->stock, unpaid[i]->sale, unpaid[i]->quantity, SK_UNITS_HELD,
-                          SK_UNITS_SOLD);
-    return count > 0 ? accept_payment(settlement, unpaid, count, payment_ref) : PAYMENT_REJECTED;
+        return revive(settlement, payment->reference);
+    for (int i = 0; settlement->order->state == SK_HELD && i < settlement->item_count; i++)
+        sk_stock_plan(&settlement->stock, settlement->items[i]->sale,
+                      settlement->items[i]->quantity, SK_UNITS_HELD, SK_UNITS_SOLD);
+    return accept_payment(settlement, settlement->items, settlement->item_count,
+                          payment->reference);
 }
 
 bool
-sk_confirm(SkSettlement *settlement, const void *payment_ref)
+sk_confirm(SkSettlement *settlement, const void *argument)
 {
+    const SkNotice *notice = argument;
+    const char *outcome = NULL;
     bool was_rejected;
     Verdict verdict;
 
-    if (!sk_payment_find_rejection(&settlement->locks, settlement->order, payment_ref,
+    if (!sk_payment_find_rejection(&settlement->locks, settlement->order, notice->payment.reference,
                                    &was_rejected))
         return false;
 
-    verdict = was_rejected ? PAYMENT_REJECTED : judge(settlement, payment_ref);
+    verdict = was_rejected ? PAYMENT_REJECTED : judge(settlement, &notice->payment, &outcome);
+    if (verdict == PAYMENT_UNDECIDED)
+        return false;
     if (verdict == PAYMENT_REJECTED)
         settlement->answer = "refund_needed";
     if (verdict == PAYMENT_REJECTED && !was_rejected)
     {
-        /* The event has the buyer's name. Whoever renames the order must wait, and then see it. */
-        if (!sk_orders_claim(&settlement->orders, &settlement->order, 1))
+        /* Whoever renames or drops one of the orders must wait, and then see the refund. */
+        if (!sk_orders_claim(&settlement->orders, settlement->items, settlement->item_count))
             return false;
-        sk_payment_reject(settlement->items, settlement->item_count, payment_ref);
-
-        /* The event names the payment to refund. The order's own row is not written. */
-        settlement->order->payment_ref = payment_ref;
-        sk_events_record("refund_needed", &settlement->order, 1);
+        sk_payment_reject(settlement->items, settlement->item_count, notice->payment.reference);
+        outcome = "rejected";
     }
-    return verdict != PAYMENT_UNDECIDED;
+    *notice->outcome = outcome;
+    return true;
 }

@@ -15,6 +15,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/array.h"
@@ -42,7 +43,10 @@ enum
     RUN_BUYER_IDS,
     RUN_KIND,
     RUN_STATE,
-    RUN_PAYMENT_REF
+    RUN_PAYMENT_REF,
+    RUN_EXPIRES_AT,
+    RUN_UNITS,
+    RUN_DATA
 };
 
 static SkTableSpec run_table = {.name = "event_runs",
@@ -55,7 +59,10 @@ static SkTableSpec run_table = {.name = "event_runs",
                                             [RUN_BUYER_IDS] = {"buyer_ids", TEXTARRAYOID},
                                             [RUN_KIND] = {"kind", TEXTOID},
                                             [RUN_STATE] = {"state", TEXTOID},
-                                            [RUN_PAYMENT_REF] = {"payment_ref", TEXTOID}},
+                                            [RUN_PAYMENT_REF] = {"payment_ref", TEXTOID},
+                                            [RUN_EXPIRES_AT] = {"expires_at", TIMESTAMPTZOID},
+                                            [RUN_UNITS] = {"units", TEXTARRAYOID},
+                                            [RUN_DATA] = {"data", JSONBARRAYOID}},
                                 .indexes = {{"event_runs_pkey", 1, {RUN_LAST_ID}}}};
 
 static SkTableSpec consumer_table = {.name = "consumer_data",
@@ -109,6 +116,12 @@ there_are_consumers(void)
     return found;
 }
 
+static TimestampTz
+held_until(const SkOrder *order)
+{
+    return order->state == SK_HELD ? order->expires_at : SK_NO_TIME;
+}
+
 /* Only the quantity, the order and the buyer can differ within a run. */
 static int
 run_length(SkOrder *const *orders, int count)
@@ -117,15 +130,16 @@ run_length(SkOrder *const *orders, int count)
 
     while (length < Min(count, MAX_RUN_LENGTH) && orders[length]->sale == orders[0]->sale &&
            orders[length]->state == orders[0]->state &&
+           held_until(orders[length]) == held_until(orders[0]) && orders[length]->units == NULL &&
+           orders[0]->units == NULL &&
            sk_text_compare(orders[length]->payment_ref, orders[0]->payment_ref) == 0)
         length++;
     return length;
 }
 
-static SkRow
-describe_run(SkTable *runs, const char *kind, SkOrder *const *orders, int length, int64 first_id)
+static SkEventRun
+run_of_orders(const char *kind, SkOrder *const *orders, int length)
 {
-    SkRow row = sk_table_new_row(runs);
     Datum ids[MAX_RUN_LENGTH];
     Datum quantities[MAX_RUN_LENGTH];
     Datum buyers[MAX_RUN_LENGTH];
@@ -136,65 +150,101 @@ describe_run(SkTable *runs, const char *kind, SkOrder *const *orders, int length
         quantities[i] = Int32GetDatum(orders[i]->quantity - orders[i]->returned);
         buyers[i] = PointerGetDatum(orders[i]->buyer);
     }
+    return (SkEventRun){
+        .kind = cstring_to_text(kind),
+        .sale_id = orders[0]->sale->sale_id,
+        .order_ids =
+            construct_array(ids, length, INT8OID, sizeof(int64), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE),
+        .quantities =
+            construct_array(quantities, length, INT4OID, sizeof(int32), true, TYPALIGN_INT),
+        .buyer_ids = construct_array(buyers, length, TEXTOID, -1, false, TYPALIGN_INT),
+        .state = DatumGetTextPP(sk_state_text(orders[0]->state)),
+        .payment_ref = orders[0]->payment_ref,
+        .expires_at = held_until(orders[0]),
+        .units = orders[0]->units};
+}
+
+static int
+events_in(const SkEventRun *run)
+{
+    return ArrayGetNItems(ARR_NDIM(run->order_ids), ARR_DIMS(run->order_ids));
+}
+
+static SkRow
+describe_run(SkTable *table, const SkEventRun *run, int64 first_id)
+{
+    SkRow row = sk_table_new_row(table);
 
     sk_row_set(row, RUN_FIRST_ID, Int64GetDatum(first_id));
-    sk_row_set(row, RUN_LAST_ID, Int64GetDatum(first_id + length - 1));
-    sk_row_set(row, RUN_SALE_ID, Int64GetDatum(orders[0]->sale->sale_id));
+    sk_row_set(row, RUN_LAST_ID, Int64GetDatum(first_id + events_in(run) - 1));
+    sk_row_set(row, RUN_SALE_ID, Int64GetDatum(run->sale_id));
     sk_row_set_time(row, RUN_OCCURRED_AT, GetCurrentTimestamp());
-    sk_row_set_pointer(
-        row, RUN_ORDER_IDS,
-        construct_array(ids, length, INT8OID, sizeof(int64), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
-    sk_row_set_pointer(
-        row, RUN_QUANTITIES,
-        construct_array(quantities, length, INT4OID, sizeof(int32), true, TYPALIGN_INT));
-    sk_row_set_pointer(row, RUN_BUYER_IDS,
-                       construct_array(buyers, length, TEXTOID, -1, false, TYPALIGN_INT));
-    sk_row_set_pointer(row, RUN_KIND, cstring_to_text(kind));
-    sk_row_set(row, RUN_STATE, sk_state_text(orders[0]->state));
-    sk_row_set_pointer(row, RUN_PAYMENT_REF, orders[0]->payment_ref);
+    sk_row_set_pointer(row, RUN_ORDER_IDS, run->order_ids);
+    sk_row_set_pointer(row, RUN_QUANTITIES, run->quantities);
+    sk_row_set_pointer(row, RUN_BUYER_IDS, run->buyer_ids);
+    sk_row_set_pointer(row, RUN_KIND, run->kind);
+    sk_row_set_pointer(row, RUN_STATE, run->state);
+    sk_row_set_pointer(row, RUN_PAYMENT_REF, run->payment_ref);
+    sk_row_set_time(row, RUN_EXPIRES_AT, run->expires_at);
+    sk_row_set_pointer(row, RUN_UNITS, run->units);
+    sk_row_set_pointer(row, RUN_DATA, run->data);
     return row;
+}
+
+static void
+write_runs(const SkEventRun *runs, int run_count, int event_count)
+{
+    LOCKTAG numbering = sk_short_lock_tag(0, SK_LOCK_EVENT_NUMBERS);
+    SkTable *table = sk_table_open(&run_table, RowExclusiveLock);
+    SkRow *rows = palloc(run_count * sizeof(SkRow));
+    int64 next_id;
+
+    (void) LockAcquire(&numbering, ShareLock, false, false);
+    next_id = sk_draw_numbers(sk_relation_oid("event_ids"), event_count, 0);
+    for (int i = 0; i < run_count; i++)
+    {
+        rows[i] = describe_run(table, &runs[i], next_id);
+        next_id += events_in(&runs[i]);
+    }
+    sk_pause_point("after_event_numbers");
+    sk_table_insert(table, rows, run_count);
+    LockRelease(&numbering, ShareLock, false);
+
+    sk_table_close(table);
 }
 
 /* One event for each order, as it is afterwards, with the units that have not been returned. */
 void
 sk_events_record(const char *kind, SkOrder *const *orders, int count)
 {
-    LOCKTAG numbering = sk_short_lock_tag(0, SK_LOCK_EVENT_NUMBERS);
     int run_count = 0;
-    int64 first_id;
-    SkTable *runs;
-    SkRow *rows;
+    SkEventRun *runs;
 
     if (count == 0 || !there_are_consumers())
         return;
 
-    runs = sk_table_open(&run_table, RowExclusiveLock);
-    rows = palloc(count * sizeof(SkRow));
-
-    (void) LockAcquire(&numbering, ShareLock, false, false);
-    first_id = sk_draw_numbers(sk_relation_oid("event_ids"), count, 0);
+    runs = palloc(count * sizeof(SkEventRun));
     for (int start = 0, length; start < count; start += length)
     {
         length = run_length(orders + start, count - start);
-        rows[run_count++] = describe_run(runs, kind, orders + start, length, first_id + start);
+        runs[run_count++] = run_of_orders(kind, orders + start, length);
     }
-    sk_pause_point("after_event_numbers");
-    sk_table_insert(runs, rows, run_count);
-    LockRelease(&numbering, ShareLock, false);
-
-    sk_table_close(runs);
+    write_runs(runs, run_count, count);
 }
 
-/* An event about only some of an order's units. */
+/* For the rules in SQL, which call it outside any try. */
 void
-sk_event_record_units(const char *kind, SkOrder *order, int32 units)
+sk_events_record_run(const SkEventRun *run)
 {
-    SkOrder part = *order;
+    if (events_in(run) < 1 || events_in(run) > MAX_RUN_LENGTH)
+        elog(ERROR, "a run must have 1 to %d events", MAX_RUN_LENGTH);
+    if (!there_are_consumers())
+        return;
 
-    part.quantity = units;
-    part.returned = 0;
-    order = &part;
-    sk_events_record(kind, &order, 1);
+    sk_tables_begin_writes();
+    write_runs(run, 1, events_in(run));
+    sk_tables_finish_writes();
+    CommandCounterIncrement();
 }
 
 /*

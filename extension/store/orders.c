@@ -33,14 +33,16 @@ enum
     ORDER_RETURNED,
     ORDER_BASKET_ID,
     ORDER_CANCELLED_AT,
-    ORDER_UNITS
+    ORDER_UNITS,
+    ORDER_IS_OFFER
 };
 
 enum
 {
     BY_ID,
     BY_BUYER,
-    BY_EXPIRY /* of held orders */
+    BY_EXPIRY, /* of held orders */
+    BY_PAYMENT
 };
 
 static SkTableSpec order_table = {
@@ -61,11 +63,13 @@ static SkTableSpec order_table = {
                 [ORDER_RETURNED] = {"returned", INT4OID},
                 [ORDER_BASKET_ID] = {"basket_id", INT8OID},
                 [ORDER_CANCELLED_AT] = {"cancelled_at", TIMESTAMPTZOID},
-                [ORDER_UNITS] = {"units", TEXTARRAYOID}},
+                [ORDER_UNITS] = {"units", TEXTARRAYOID},
+                [ORDER_IS_OFFER] = {"is_offer", BOOLOID}},
     .indexes = {
         [BY_ID] = {"order_data_pkey", 2, {ORDER_SALE_ID, ORDER_ID}},
         [BY_BUYER] = {"order_data_by_buyer", 3, {ORDER_BUYER_ID, ORDER_SALE_ID, ORDER_REQUEST_ID}},
-        [BY_EXPIRY] = {"order_data_by_expiry", 1, {ORDER_EXPIRES_AT}}}};
+        [BY_EXPIRY] = {"order_data_by_expiry", 1, {ORDER_EXPIRES_AT}},
+        [BY_PAYMENT] = {"order_data_by_payment", 1, {ORDER_PAYMENT_REF}}}};
 
 static SnapshotData dirty = {.snapshot_type = SNAPSHOT_DIRTY};
 
@@ -109,6 +113,21 @@ copy_order(SkTable *table, SkSale *sale)
                        .row = row};
     order->units_as_read = sk_order_live_units(order);
     return order;
+}
+
+/* Of an order that was read: the price of a unit as it was bought, or NULL. */
+Numeric
+sk_order_price(const SkOrder *order)
+{
+    return sk_row_is_null(order->row, ORDER_PRICE)
+               ? NULL
+               : DatumGetNumeric(sk_row_get(order->row, ORDER_PRICE));
+}
+
+const text *
+sk_order_currency(const SkOrder *order)
+{
+    return sk_row_text(order->row, ORDER_CURRENCY);
 }
 
 /* All of a buyer's orders in a sale, or that of one request. */
@@ -243,6 +262,7 @@ sk_orders_insert(SkOrders *orders, SkOrder *const *new_orders, int count)
         sk_row_set_pointer(row, ORDER_REQUEST_ID, order->request_id);
         sk_row_set_pointer(row, ORDER_PRICE, order->sale->price);
         sk_row_set_pointer(row, ORDER_CURRENCY, order->sale->currency);
+        sk_row_set(row, ORDER_IS_OFFER, BoolGetDatum(order->is_offer));
         set_progress(row, order);
 
         if (tally != NULL)

@@ -5,6 +5,8 @@
 #ifndef SECKILL_ORDERS_H
 #define SECKILL_ORDERS_H
 
+#include "utils/numeric.h"
+
 #include "store/sale.h"
 #include "store/tallies.h"
 
@@ -17,6 +19,7 @@ typedef struct SkOrder
     int32 returned;
     SkState state;
     bool is_written_off;
+    bool is_offer; /* known only in a new order */
     TimestampTz created_at;
     TimestampTz expires_at; /* these three may be SK_NO_TIME */
     TimestampTz paid_at;
@@ -65,6 +68,8 @@ extern void sk_orders_update(SkOrders *orders, SkOrder *order);
 extern void sk_orders_insert(SkOrders *orders, SkOrder *const *new_orders, int count);
 
 /* These need nothing. */
+extern Numeric sk_order_price(const SkOrder *order);
+extern const text *sk_order_currency(const SkOrder *order);
 extern SkOrder *sk_orders_peek(SkOrders *orders, SkOrderKey key, Snapshot snapshot);
 extern bool sk_orders_have_ids(SkOrders *orders, int64 sale_id, int64 first, int64 last,
                                int64 *highest);

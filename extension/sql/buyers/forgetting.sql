@@ -54,6 +54,10 @@ END
 $$;
 COMMENT ON FUNCTION seckill.forget_at_gates IS 'private: renames invitations, and deletes guesses';
 
+CREATE OR REPLACE FUNCTION seckill.is_forgotten(buyer_id text) RETURNS boolean
+LANGUAGE sql IMMUTABLE RETURN buyer_id COLLATE "C" ~ '^forgotten-[0-9a-f-]{36}$';
+COMMENT ON FUNCTION seckill.is_forgotten IS 'private: whether this is a name that seckill_forget() gave';
+
 CREATE OR REPLACE FUNCTION seckill_forget(buyer_id text) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 #variable_conflict use_variable

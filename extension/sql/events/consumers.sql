@@ -1,20 +1,13 @@
--- Events, for a shop's other systems. extension/store/events.c writes them.
-
-CREATE OR REPLACE VIEW seckill.event_log AS
-SELECT r.first_id + e.n - 1 AS event_id, r.kind, r.sale_id, e.order_id, e.buyer_id, e.quantity,
-       r.occurred_at, r.state, r.payment_ref, r.last_id
-FROM seckill.event_runs r,
-     unnest(r.order_ids, r.buyer_ids, r.quantities)
-         WITH ORDINALITY AS e (order_id, buyer_id, quantity, n);
-COMMENT ON VIEW seckill.event_log IS 'private: seckill.event_runs, with a row for each event';
+-- Reading events, for a shop's other systems.
 
 CREATE OR REPLACE VIEW seckill.consumers AS
-SELECT c.consumer, c.acknowledged, waiting.lag, waiting.oldest_at
+SELECT c.consumer, c.acknowledged, waiting.lag, waiting.oldest_at, coalesce(c.kinds, seckill.order_kinds()) AS kinds
 FROM seckill.consumer_data c,
      LATERAL (SELECT coalesce(sum(last_id - greatest(first_id - 1, c.acknowledged)), 0)::bigint
                          AS lag,
                      min(occurred_at) AS oldest_at
-              FROM seckill.event_runs WHERE last_id > c.acknowledged) waiting;
+              FROM seckill.event_runs
+              WHERE last_id > c.acknowledged AND kind = ANY (coalesce(c.kinds, seckill.order_kinds()))) waiting;
 COMMENT ON VIEW seckill.consumers IS 'each consumer, and the events that it has yet to acknowledge';
 
 CREATE OR REPLACE FUNCTION seckill.last_event_id() RETURNS bigint
@@ -53,21 +46,44 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION seckill.remove_acknowledged IS 'private: deletes events that nobody needs';
 
-CREATE OR REPLACE FUNCTION seckill_subscribe(consumer text) RETURNS void
+CREATE OR REPLACE FUNCTION seckill.advance(consumer text, through bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+#variable_conflict use_variable
+BEGIN
+    UPDATE seckill.consumer_data c SET acknowledged = through
+    WHERE c.consumer = consumer AND c.acknowledged < through;
+    IF FOUND THEN
+        through := seckill.remove_acknowledged();
+        UPDATE seckill.consumer_data c SET removed_through = through WHERE c.consumer = consumer;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION seckill.advance IS 'private: moves a consumer''s position forward';
+
+CREATE OR REPLACE FUNCTION seckill_subscribe(consumer text, kinds text[] DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+#variable_conflict use_variable
 BEGIN
     PERFORM seckill.require(octet_length(consumer) BETWEEN 1 AND 128,
-                            'consumer must be 1 to 128 bytes long');
-    INSERT INTO seckill.consumer_data VALUES (consumer, seckill.last_event_id())
-    ON CONFLICT DO NOTHING;
+                            'consumer must be 1 to 128 bytes long'),
+            seckill.require(coalesce(kinds <> '{}' AND kinds <@ seckill.event_kinds(), true),
+                            'kinds must name one or more of: ' || array_to_string(seckill.event_kinds(), ', '));
+    kinds := (SELECT array_agg(k) FROM unnest(seckill.event_kinds()) AS k WHERE k = ANY (kinds));
+
+    INSERT INTO seckill.consumer_data (consumer, acknowledged, kinds)
+    VALUES (consumer, seckill.last_event_id(), kinds) ON CONFLICT DO NOTHING;
+    IF NOT FOUND THEN
+        UPDATE seckill.consumer_data c SET kinds = kinds WHERE c.consumer = consumer AND c.kinds IS DISTINCT FROM kinds;
+    END IF;
 
     -- Those that are open now may have written no event, so they must commit before this does.
     IF FOUND THEN
         PERFORM seckill.await_writers();
+        PERFORM pg_advisory_xact_lock(seckill.kinds_lock());
     END IF;
 END
 $$;
-COMMENT ON FUNCTION seckill_subscribe IS 'keep events from now on for a consumer; safe to repeat';
+COMMENT ON FUNCTION seckill_subscribe IS 'keep events of some kinds from now on for a consumer; safe to repeat';
 
 CREATE OR REPLACE FUNCTION seckill_unsubscribe(consumer text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -82,11 +98,13 @@ COMMENT ON FUNCTION seckill_unsubscribe IS 'forget a consumer and its events; sa
 -- The log is often empty when a plan is made and long when it is used, so sequential scans are off.
 CREATE OR REPLACE FUNCTION seckill_events(consumer text, max_events int DEFAULT 100)
 RETURNS TABLE (event_id bigint, kind text, sale_id bigint, order_id bigint, buyer_id text,
-               quantity int, occurred_at timestamptz, state text, payment_ref text)
+               quantity int, occurred_at timestamptz, state text, payment_ref text, data jsonb)
 LANGUAGE plpgsql ROWS 100 SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     after CONSTANT bigint := seckill.position_of(consumer);
+    kinds CONSTANT text[] := coalesce(c.kinds, seckill.order_kinds())
+                             FROM seckill.consumer_data c WHERE c.consumer = seckill_events.consumer;
     through bigint;
 BEGIN
     PERFORM seckill.require(max_events >= 1, 'max_events must be at least 1');
@@ -95,7 +113,7 @@ BEGIN
     SELECT r.last_id INTO through
     FROM (SELECT last_id, sum((last_id - greatest(first_id - 1, after))::int)
                               OVER (ORDER BY last_id ROWS UNBOUNDED PRECEDING) AS events
-          FROM seckill.event_runs WHERE last_id > after) r
+          FROM seckill.event_runs r WHERE last_id > after AND r.kind = ANY (kinds)) r
     WHERE r.events >= max_events ORDER BY r.last_id LIMIT 1;
     IF NOT FOUND THEN
         SELECT max(last_id) INTO through FROM seckill.event_runs WHERE last_id > after;
@@ -105,10 +123,15 @@ BEGIN
     -- A statement of its own, whose snapshot has whatever committed before the horizon was found.
     RETURN QUERY
     SELECT l.event_id, l.kind, l.sale_id, l.order_id, l.buyer_id, l.quantity, l.occurred_at,
-           l.state, l.payment_ref
+           l.state, l.payment_ref, l.data
     FROM seckill.event_log l
-    WHERE l.last_id > after AND l.last_id <= through AND l.event_id > after
+    WHERE l.last_id > after AND l.last_id <= through AND l.event_id > after AND l.kind = ANY (kinds)
     ORDER BY l.event_id LIMIT max_events;
+
+    -- The consumer will never acknowledge what it does not want, and the log must not grow for that.
+    IF NOT FOUND AND through > after AND NOT current_setting('transaction_read_only')::boolean THEN
+        PERFORM seckill.advance(consumer, through);
+    END IF;
 END
 $$;
 COMMENT ON FUNCTION seckill_events IS 'the oldest events that a consumer has not acknowledged';
@@ -129,13 +152,7 @@ BEGIN
     SELECT least(seckill.event_horizon(after, max(r.last_id)), event_id) INTO through
     FROM seckill.event_runs r
     WHERE r.last_id > after AND r.last_id < event_id + 32 AND r.first_id <= event_id;
-
-    UPDATE seckill.consumer_data c SET acknowledged = through
-    WHERE c.consumer = consumer AND c.acknowledged < through;
-    IF FOUND THEN
-        through := seckill.remove_acknowledged();
-        UPDATE seckill.consumer_data c SET removed_through = through WHERE c.consumer = consumer;
-    END IF;
+    PERFORM seckill.advance(consumer, through);
 END
 $$;
 COMMENT ON FUNCTION seckill_acknowledge IS 'mark an event and all before it as dealt with';

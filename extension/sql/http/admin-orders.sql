@@ -86,43 +86,6 @@ $$;
 COMMENT ON FUNCTION seckill_http.admin_export_orders
 IS 'private: GET /v1/admin/sales/{sale_id}/orders.csv';
 
--- As in a buyer's body, null is the same as absent.
-CREATE OR REPLACE FUNCTION seckill_http.settle(request jsonb, function_name name, body text)
-RETURNS text
-LANGUAGE sql
-RETURN seckill_http.call(function_name, jsonb_strip_nulls(seckill_http.members(body)),
-                         jsonb_build_object('sale_id', seckill_http.path_id(request),
-                                            'order_id', seckill_http.path_id(request, 'order_id')));
-COMMENT ON FUNCTION seckill_http.settle IS 'private: calls a function for the order in the path';
-
-CREATE OR REPLACE FUNCTION seckill_http.admin_confirm(request jsonb, body text)
-RETURNS seckill_http.answer
-LANGUAGE sql RETURN seckill_http.result(seckill_http.settle(request, 'seckill_confirm', body));
-COMMENT ON FUNCTION seckill_http.admin_confirm
-IS 'private: POST /v1/admin/sales/{sale_id}/orders/{order_id}/confirm';
-
-CREATE OR REPLACE FUNCTION seckill_http.admin_cancel(request jsonb, body text)
-RETURNS seckill_http.answer
-LANGUAGE plpgsql AS $$
-DECLARE
-    state CONSTANT text := seckill_http.settle(request, 'seckill_cancel', body);
-BEGIN
-    IF state IN ('held', 'confirmed') THEN
-        RETURN seckill_http.problem(412, 'changed', format('The order is %s, so it stays.', state),
-                                    format('{"state":"%s"}', state));
-    END IF;
-    RETURN seckill_http.result(state);
-END
-$$;
-COMMENT ON FUNCTION seckill_http.admin_cancel
-IS 'private: POST /v1/admin/sales/{sale_id}/orders/{order_id}/cancel';
-
-CREATE OR REPLACE FUNCTION seckill_http.admin_return(request jsonb, body text)
-RETURNS seckill_http.answer
-LANGUAGE sql RETURN seckill_http.result(seckill_http.settle(request, 'seckill_return', body));
-COMMENT ON FUNCTION seckill_http.admin_return
-IS 'private: POST /v1/admin/sales/{sale_id}/orders/{order_id}/return';
-
 -- The buyer is named in the body, which no access log keeps.
 CREATE OR REPLACE FUNCTION seckill_http.admin_forget(request jsonb, body text)
 RETURNS seckill_http.answer

@@ -1,5 +1,26 @@
 -- A buyer's own orders.
 
+-- The amounts are those of the order's whole basket.
+CREATE OR REPLACE FUNCTION seckill_http.order_details(o seckill.orders, is_for_operator boolean) RETURNS text
+LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN (SELECT row_to_json(details)::text
+            FROM (SELECT b.total::text, b.to_pay::text, b.paid::text, b.refunded::text, b.refund_due::text
+                  FROM (SELECT) AS always LEFT JOIN @extschema@.seckill_bill(o.sale_id, o.order_id) b ON true) details);
+END
+$$;
+COMMENT ON FUNCTION seckill_http.order_details IS 'private: what an order''s JSON has beside the view''s columns';
+
+CREATE OR REPLACE FUNCTION seckill_http.order_json(o seckill.orders, is_for_operator boolean) RETURNS text
+LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN seckill_http.joined(CASE WHEN is_for_operator THEN seckill_http.json_of(o)
+                                    ELSE seckill_http.json_for_buyer(o) END,
+                               seckill_http.order_details(o, is_for_operator));
+END
+$$;
+COMMENT ON FUNCTION seckill_http.order_json IS 'private: an order as JSON, with what was paid and refunded';
+
 CREATE OR REPLACE FUNCTION seckill_http.list_orders(request jsonb, body text)
 RETURNS seckill_http.answer
 LANGUAGE plpgsql AS $$
@@ -7,7 +28,7 @@ DECLARE
     id CONSTANT bigint := seckill_http.path_id(request);
 BEGIN
     RETURN seckill_http.reply(format('{"orders":[%s]}', (
-        SELECT string_agg(seckill_http.json_for_buyer(o), ',' ORDER BY (o).created_at, (o).order_id)
+        SELECT string_agg(seckill_http.order_json(o, false), ',' ORDER BY (o).created_at, (o).order_id)
         FROM (SELECT o FROM unnest(seckill_http.sale_or_members(id)) AS sale,
                             @extschema@.seckill_result(sale, request ->> 'buyer_id') o
               ORDER BY o.created_at DESC, o.order_id DESC LIMIT 1000) AS latest)));
@@ -19,7 +40,7 @@ CREATE OR REPLACE FUNCTION seckill_http.own_order(sale_id bigint, buyer_id text,
 RETURNS text
 LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN (SELECT seckill_http.json_for_buyer(o)
+    RETURN (SELECT seckill_http.order_json(o, false)
             FROM @extschema@.seckill_result(own_order.sale_id, own_order.buyer_id) o
             WHERE o.order_id = own_order.order_id);
 END
@@ -55,6 +76,24 @@ $$;
 COMMENT ON FUNCTION seckill_http.release_order
 IS 'private: POST /v1/sales/{sale_id}/orders/{order_id}/cancel';
 
+CREATE OR REPLACE FUNCTION seckill_http.claim_order(request jsonb, body text)
+RETURNS seckill_http.answer
+LANGUAGE plpgsql AS $$
+DECLARE
+    order_id CONSTANT bigint := seckill_http.path_id(request, 'order_id');
+    state CONSTANT text := @extschema@.seckill_claim(seckill_http.path_id(request), order_id, request ->> 'buyer_id');
+    members CONSTANT text := format('{"result":"%1$s","order_id":"%2$s","state":"%1$s"}', state, order_id);
+BEGIN
+    RETURN CASE state
+        WHEN 'confirmed' THEN seckill_http.reply(members)
+        WHEN 'no_such_order' THEN seckill_http.result(state)
+        WHEN 'not_free' THEN seckill_http.refused(409, state, 'The order has to be paid for.')
+        ELSE seckill_http.problem(409, 'not_held', format('The order is %s.', state), members)
+    END;
+END
+$$;
+COMMENT ON FUNCTION seckill_http.claim_order IS 'private: POST /v1/sales/{sale_id}/orders/{order_id}/confirm';
+
 -- Over all sales
 
 CREATE OR REPLACE FUNCTION seckill_http.order_states(query jsonb) RETURNS text[]
@@ -72,8 +111,7 @@ DECLARE
 BEGIN
     OPEN source FOR
         SELECT seckill_http.place(o.created_at, o.order_id), seckill_http.joined(
-                   CASE WHEN is_for_operator THEN seckill_http.json_of(o)
-                        ELSE seckill_http.json_for_buyer(o) END,
+                   seckill_http.order_json(o, is_for_operator),
                    (SELECT row_to_json(names)::text
                     FROM (SELECT s.name AS sale_name, s.group_id::text,
                                  (SELECT g.name FROM seckill.groups g

@@ -31,6 +31,8 @@ BEGIN
                      ('json_of', 'seckill.draws', '{}'),
                      ('json_of', 'seckill.changes', '{}'),
                      ('json_of', 'seckill.orders', '{}'),
+                     ('json_of', 'seckill.payments', '{}'),
+                     ('json_of', 'seckill.refunds', '{}'),
                      -- These two are the shop's business.
                      ('json_for_buyer', 'seckill.orders', '{payment_ref,written_off}')
              ) AS views (function_name, relation, hidden)

@@ -1,7 +1,8 @@
 -- Taking back units of a paid order.
 
 CREATE OR REPLACE FUNCTION seckill_return(sale_id bigint, order_id bigint, quantity int,
-                                          return_ref text, restock boolean DEFAULT true)
+                                          return_ref text, restock boolean DEFAULT true,
+                                          refund boolean DEFAULT true)
 RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 #variable_conflict use_variable
@@ -14,7 +15,8 @@ BEGIN
             seckill.require(quantity >= 1, 'quantity must be at least 1'),
             seckill.require(octet_length(return_ref) BETWEEN 1 AND 256,
                             'return_ref must be 1 to 256 bytes long'),
-            seckill.require(restock IS NOT NULL, 'restock must not be null');
+            seckill.require(restock IS NOT NULL, 'restock must not be null'),
+            seckill.require(refund IS NOT NULL, 'refund must not be null');
 
     -- The row comes first, so that a second notice waits here, holding nothing.
     INSERT INTO seckill.return_data (sale_id, order_id, returned_at, quantity, restocked, return_ref)
@@ -33,7 +35,13 @@ BEGIN
     IF answer <> 'returned' THEN
         DELETE FROM seckill.return_data r
         WHERE (r.sale_id, r.order_id, r.return_ref) = (sale_id, order_id, return_ref COLLATE "C");
+        RETURN answer;
     END IF;
+
+    PERFORM seckill.emit_order('returned', sale_id, order_id, quantity, jsonb_build_object('units', r.units))
+    FROM seckill.return_data r
+    WHERE (r.sale_id, r.order_id, r.return_ref) = (sale_id, order_id, return_ref COLLATE "C");
+    PERFORM seckill.book_loss(sale_id, order_id, quantity, 'returned', refund);
     RETURN answer;
 END
 $$;

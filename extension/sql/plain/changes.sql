@@ -1,6 +1,6 @@
 -- The one way in which orders change after their purchase. They and their buyers are locked.
 
--- "what" is the event: confirmed, cancelled, expired or returned; or "extended", which is none.
+-- "what" is confirmed, cancelled or expired, which are events too; or returned or extended.
 CREATE OR REPLACE FUNCTION seckill.change_orders(what text, items seckill.orders[],
     restock boolean DEFAULT true, units_returned int DEFAULT 0, held_until timestamptz DEFAULT NULL,
     payment text DEFAULT NULL)
@@ -45,10 +45,9 @@ BEGIN
     FROM unnest(items) l, seckill.tally_of(l.sale_id, l.buyer_id);
 
     -- A payment for an order that was confirmed already is no news.
-    IF what <> 'extended' AND what <> (items[1]).state AND seckill.has_consumers() THEN
+    IF what = new_state AND what <> (items[1]).state AND seckill.has_consumers() THEN
         PERFORM seckill.record_events(what, ARRAY(
-            SELECT (l.sale_id, l.order_id, l.buyer_id,
-                    coalesce(nullif(units_returned, 0), l.quantity - l.returned), new_state,
+            SELECT (l.sale_id, l.order_id, l.buyer_id, l.quantity - l.returned, new_state,
                     CASE what WHEN 'confirmed' THEN payment ELSE l.payment_ref END)::seckill.event
             FROM unnest(items) l));
     END IF;

@@ -45,35 +45,65 @@ CREATE TYPE seckill.event
 AS (sale_id bigint, order_id bigint, buyer_id text, quantity int, state text, payment_ref text);
 COMMENT ON TYPE seckill.event IS 'private: what an event tells of an order';
 
-CREATE OR REPLACE FUNCTION seckill.record_events(what text, events seckill.event[]) RETURNS void
+CREATE OR REPLACE FUNCTION seckill.number_events(count int) RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
     first bigint;
     mark bigint;
 BEGIN
     PERFORM pg_advisory_xact_lock_shared(seckill.lock_class(), 2);
-    first := seckill.draw_numbers('seckill.event_ids', cardinality(events));
+    first := seckill.draw_numbers('seckill.event_ids', count);
 
     -- A later call takes the same lock again, and so needs no more room in the lock table.
     mark := least(first, nullif(current_setting('seckill_plain.first_event', true), '')::bigint);
     PERFORM pg_advisory_xact_lock_shared(seckill.event_mark() + greatest(mark, 1)),
             set_config('seckill_plain.first_event', mark::text, true);
+    RETURN first;
+END
+$$;
+COMMENT ON FUNCTION seckill.number_events IS 'private: the first of so many event ids, which readers stop before';
 
+-- The orders have been written. One that has named units is a run of its own.
+CREATE OR REPLACE FUNCTION seckill.record_events(what text, events seckill.event[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    first CONSTANT bigint := seckill.number_events(cardinality(events));
+BEGIN
     INSERT INTO seckill.event_runs (first_id, last_id, sale_id, occurred_at, order_ids, quantities,
-                                    buyer_ids, kind, state, payment_ref)
+                                    buyer_ids, kind, state, payment_ref, expires_at, units)
     SELECT first + min(n) - 1, first + max(n) - 1, sale_id, clock_timestamp(),
            array_agg(order_id ORDER BY n), array_agg(quantity ORDER BY n),
-           array_agg(buyer_id ORDER BY n), what, state, payment_ref
-    FROM (SELECT e.*, e.ordinality AS n,
+           array_agg(buyer_id ORDER BY n), what, state, payment_ref, expires_at, units
+    FROM (SELECT e.*, o.*, e.ordinality AS n,
                  e.ordinality - row_number() OVER (PARTITION BY sale_id, state COLLATE "C",
-                                                   payment_ref COLLATE "C"
+                                                   payment_ref COLLATE "C", o.expires_at, o.units
                                                    ORDER BY e.ordinality) AS run
-          FROM unnest(events) WITH ORDINALITY e) e
-    GROUP BY (n - 1) / 32, run, sale_id, state, payment_ref;
+          FROM unnest(events) WITH ORDINALITY e,
+               LATERAL (SELECT CASE o.state WHEN 'held' THEN o.expires_at END AS expires_at, o.units
+                        FROM seckill.order_data o
+                        WHERE (o.sale_id, o.order_id) = (e.sale_id, e.order_id) LIMIT 1) o) e
+    GROUP BY (n - 1) / 32, run, sale_id, state, payment_ref, expires_at, units;
 END
 $$;
 COMMENT ON FUNCTION seckill.record_events
 IS 'private: numbers and writes one or more events of one kind';
+
+CREATE OR REPLACE FUNCTION seckill.record_run(kind text, sale_id bigint, order_ids bigint[], quantities int[],
+                                              buyer_ids text[], state text, payment_ref text, data jsonb[])
+RETURNS void
+LANGUAGE plpgsql AS $$
+#variable_conflict use_variable
+BEGIN
+    IF seckill.has_consumers() THEN
+        INSERT INTO seckill.event_runs (first_id, last_id, sale_id, occurred_at, order_ids, quantities,
+                                        buyer_ids, kind, state, payment_ref, data)
+        SELECT first, first + cardinality(order_ids) - 1, sale_id, clock_timestamp(), order_ids, quantities,
+               buyer_ids, kind, state, payment_ref, data
+        FROM seckill.number_events(cardinality(order_ids)) AS first;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION seckill.record_run IS 'private: numbers and writes up to 32 events, if there is a consumer';
 
 -- A gap is a rollback, or else a commit that an old snapshot lacks. Only a unique index can tell.
 CREATE OR REPLACE FUNCTION seckill.horizon_of_snapshot(after bigint, through bigint) RETURNS bigint

@@ -44,10 +44,11 @@ $$;
 COMMENT ON FUNCTION seckill.lock_items
 IS 'private: locks an order, its basket and its buyer; NULLs if there is none, or it is not the owner''s';
 
--- A hold is cancelled with its whole basket, and a paid order alone.
+-- A hold is cancelled with its whole basket, and a confirmed order alone.
 CREATE OR REPLACE FUNCTION seckill.settle(action text, id bigint, number bigint, owner text DEFAULT NULL,
     payment text DEFAULT NULL, restock boolean DEFAULT true, if_state text DEFAULT NULL,
-    held_until timestamptz DEFAULT NULL, units int DEFAULT NULL)
+    held_until timestamptz DEFAULT NULL, units int DEFAULT NULL, amount numeric DEFAULT NULL,
+    currency text DEFAULT NULL, refund boolean DEFAULT true)
 RETURNS text
 LANGUAGE plpgsql @planning@ AS $$
 DECLARE
@@ -68,12 +69,16 @@ BEGIN
             IF named.order_id IS NULL THEN
                 RETURN 'no_such_order';
             ELSIF action = 'confirm' THEN
-                RETURN seckill.confirm(named, locked.items, locked.is_whole, payment);
+                RETURN seckill.confirm(named, locked.items, locked.is_whole, payment, amount, currency);
             ELSIF action = 'cancel' AND named.state IN ('held', 'confirmed')
-                  AND named.state = coalesce(if_state, named.state) THEN
+                  AND named.state = coalesce(if_state, named.state)
+                  AND coalesce(named.payment_ref = payment COLLATE "C", payment IS NULL) THEN
                 PERFORM seckill.change_orders(
                     'cancelled', CASE named.state WHEN 'held' THEN locked.items ELSE ARRAY[named] END,
                     restock);
+                IF named.state = 'confirmed' THEN
+                    PERFORM seckill.book_loss(id, number, named.quantity - named.returned, 'cancelled', refund);
+                END IF;
                 RETURN 'cancelled';
             ELSIF action = 'extend' AND named.state = 'held'
                   AND named.expires_at IS DISTINCT FROM held_until THEN
@@ -96,28 +101,33 @@ END
 $$;
 COMMENT ON FUNCTION seckill.settle IS 'private: confirms, cancels, extends or returns an order';
 
-CREATE OR REPLACE FUNCTION seckill_confirm(sale_id bigint, order_id bigint, payment_ref text DEFAULT NULL)
+CREATE OR REPLACE FUNCTION seckill_confirm(sale_id bigint, order_id bigint, payment_ref text DEFAULT NULL,
+                                           amount numeric DEFAULT NULL, currency text DEFAULT NULL)
 RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM seckill.require_writable('seckill_confirm()'),
             seckill.require_length('payment_ref', payment_ref, 256);
-    RETURN seckill.settle('confirm', sale_id, order_id, payment => payment_ref);
+    RETURN seckill.settle('confirm', sale_id, order_id, payment => payment_ref, amount => amount,
+                          currency => currency);
 END
 $$;
 COMMENT ON FUNCTION seckill_confirm
 IS 'report a payment: confirmed, refund_needed, cancelled or no_such_order';
 
 CREATE OR REPLACE FUNCTION seckill_cancel(
-    sale_id bigint, order_id bigint, restock boolean DEFAULT true, if_state text DEFAULT NULL)
+    sale_id bigint, order_id bigint, restock boolean DEFAULT true, if_state text DEFAULT NULL,
+    if_payment_ref text DEFAULT NULL, refund boolean DEFAULT true)
 RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM seckill.require_writable('seckill_cancel()'),
             seckill.require(restock IS NOT NULL, 'restock must not be null'),
             seckill.require(coalesce(if_state IN ('held', 'confirmed', 'cancelled', 'expired'), true),
-                            'if_state must be held, confirmed, cancelled or expired');
-    RETURN seckill.settle('cancel', sale_id, order_id, restock => restock, if_state => if_state);
+                            'if_state must be held, confirmed, cancelled or expired'),
+            seckill.require(refund IS NOT NULL, 'refund must not be null');
+    RETURN seckill.settle('cancel', sale_id, order_id, restock => restock, if_state => if_state,
+                          payment => if_payment_ref, refund => refund);
 END
 $$;
 COMMENT ON FUNCTION seckill_cancel

@@ -29,17 +29,76 @@ END
 $$;
 COMMENT ON FUNCTION seckill.leave_cap IS 'private: takes a member''s orders out of its group''s books';
 
+-- A call that is open may yet write an event or a refund, and it has locked one of the lot's orders.
+CREATE OR REPLACE FUNCTION seckill.lock_orders(ids bigint[], OUT other_sale_ids bigint[], OUT other_order_ids bigint[])
+LANGUAGE plpgsql AS $$
+BEGIN
+    SELECT array_agg(i.sale_id), array_agg(i.order_id) INTO other_sale_ids, other_order_ids
+    FROM (SELECT DISTINCT i.sale_id, i.order_id
+          FROM seckill.order_data o, seckill.items_with(o.sale_id, o.order_id) i
+          WHERE o.sale_id = ANY (ids) AND o.basket_id IS NOT NULL AND i.sale_id <> ALL (ids)) i;
+    PERFORM FROM seckill.order_data WHERE sale_id = ANY (ids) FOR NO KEY UPDATE;
+    PERFORM FROM seckill.order_data o JOIN unnest(other_sale_ids, other_order_ids) AS k (sale_id, order_id)
+                 USING (sale_id, order_id)
+    FOR NO KEY UPDATE OF o;
+END
+$$;
+COMMENT ON FUNCTION seckill.lock_orders
+IS 'private: locks the orders of these sales, and those of other sales that share their baskets';
+
+CREATE OR REPLACE FUNCTION seckill.refuse_open_money(sale_id bigint, ids bigint[], if_sold bigint, sold bigint)
+RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    due CONSTANT bigint := count(*) FROM seckill.refund_data r WHERE r.sale_id = ANY (ids) AND r.state = 'due';
+BEGIN
+    IF due > 0 THEN
+        RAISE object_in_use USING
+            MESSAGE = format('cannot drop sale %s while refunds are due', sale_id),
+            DETAIL = format('Refunds due: %s.', due),
+            HINT = 'Pay them out, and mark each with seckill_refunded().',
+            SCHEMA = 'seckill', CONSTRAINT = 'refunds_due';
+    ELSIF if_sold IS NULL AND EXISTS (SELECT FROM seckill.order_data o
+                                      WHERE o.sale_id = ANY (ids) AND o.state = 'confirmed' AND o.returned < o.quantity
+                                        AND (o.paid_at IS NOT NULL OR o.price > 0)) THEN
+        RAISE object_in_use USING
+            MESSAGE = format('cannot drop sale %s, which has paid orders, without if_sold', sale_id),
+            DETAIL = format('Units sold: %s.', sold),
+            HINT = 'Copy the orders that you want to keep, then pass the units sold as if_sold.',
+            SCHEMA = 'seckill', CONSTRAINT = 'paid_orders';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION seckill.refuse_open_money IS 'private: raises SQLSTATE 55006 for due refunds or paid orders';
+
 CREATE OR REPLACE FUNCTION seckill.delete_orders(ids bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    -- A basket stays for as long as any of its lines does.
-    DELETE FROM seckill.baskets b USING seckill.order_data o
-    WHERE o.sale_id = ANY (ids)
-      AND (b.buyer_id, b.request_id, b.basket_id)
-          = (o.buyer_id, coalesce(o.request_id, ''), o.basket_id)
-      AND NOT EXISTS (SELECT FROM unnest(b.sale_ids, b.order_ids) AS line (sale_id, order_id)
-                                  JOIN seckill.order_data USING (sale_id, order_id)
-                      WHERE line.sale_id <> ALL (ids));
+    -- A basket and its payments stay for as long as any of its items does.
+    WITH baskets AS (
+        DELETE FROM seckill.baskets b USING seckill.order_data o
+        WHERE o.sale_id = ANY (ids)
+          AND (b.buyer_id, b.request_id, b.basket_id)
+              = (o.buyer_id, coalesce(o.request_id, ''), o.basket_id)
+          AND NOT EXISTS (SELECT FROM unnest(b.sale_ids, b.order_ids) AS item (sale_id, order_id)
+                                      JOIN seckill.order_data USING (sale_id, order_id)
+                          WHERE item.sale_id <> ALL (ids))
+        RETURNING b.sale_ids[1] AS sale_id, b.basket_id AS order_id
+    ), lots AS (
+        TABLE baskets
+        UNION ALL
+        SELECT sale_id, order_id FROM seckill.order_data WHERE sale_id = ANY (ids) AND basket_id IS NULL
+    ), waivers AS (
+        DELETE FROM seckill.waivers w USING lots WHERE (w.lot_sale_id, w.lot_id) = (lots.sale_id, lots.order_id)
+    )
+    DELETE FROM seckill.payment_data p USING lots WHERE (p.lot_sale_id, p.lot_id) = (lots.sale_id, lots.order_id);
+
+    WITH refunds AS (DELETE FROM seckill.refund_data WHERE sale_id = ANY (ids) RETURNING *)
+    UPDATE seckill.payment_data p SET dropped_refs = p.dropped_refs || r.refs
+    FROM (SELECT lot_sale_id, lot_id, coalesce(payment_ref, '') AS payment_key, array_agg(ref) AS refs
+          FROM refunds, unnest(failed_refs || refund_ref) AS ref GROUP BY 1, 2, 3) r
+    WHERE (p.lot_sale_id, p.lot_id, p.payment_key) = (r.lot_sale_id, r.lot_id, r.payment_key);
+
     DELETE FROM seckill.order_data WHERE sale_id = ANY (ids);
     DELETE FROM seckill.return_data WHERE sale_id = ANY (ids);
     DELETE FROM seckill.rejected_payments WHERE sale_id = ANY (ids);
@@ -47,6 +106,35 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION seckill.delete_orders IS 'private: deletes all orders of these sales';
+
+-- A basket that stays keeps its payments whole, and they owe nothing for the items that go.
+CREATE OR REPLACE FUNCTION seckill.drop_orders(ids bigint[], other_sale_ids bigint[], other_order_ids bigint[])
+RETURNS void
+LANGUAGE plpgsql SET jit = off AS $$
+DECLARE
+    payment seckill.payment_log;
+BEGIN
+    PERFORM seckill.waive(i.sale_id, i.order_id, i.units)
+    FROM (SELECT DISTINCT i.sale_id, i.order_id, i.quantity - i.returned AS units
+          FROM unnest(other_sale_ids, other_order_ids) AS k (id, number), seckill.items_with(k.id, k.number) i
+          WHERE i.sale_id = ANY (ids) AND i.state = 'confirmed' AND i.paid_at IS NULL) i;
+    PERFORM seckill.book(p)
+    FROM unnest(other_sale_ids, other_order_ids) AS k (id, number), seckill.payments_for(k.id, k.number) p
+    WHERE NOT p.is_booked;
+
+    PERFORM seckill.freeze_events(ids);
+    PERFORM seckill.delete_orders(ids);
+
+    FOR payment IN SELECT p.* FROM unnest(other_sale_ids, other_order_ids) AS k (id, number),
+                        LATERAL (SELECT * FROM seckill.payment_log p
+                                 WHERE (p.sale_id, p.order_id) = (k.id, k.number) OFFSET 0) p
+    LOOP
+        payment.dropped := payment.dropped + coalesce(seckill.surplus(payment), 0);
+        PERFORM seckill.book(payment);
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION seckill.drop_orders IS 'private: takes the locked orders of these sales out of the books';
 
 CREATE OR REPLACE FUNCTION seckill_drop_sale(sale_id bigint, if_sold bigint DEFAULT NULL)
 RETURNS void
@@ -57,6 +145,7 @@ DECLARE
                                    WHERE m.group_id = sale.sale_id ORDER BY 1) || sale.sale_id;
     held numeric;
     sold bigint;
+    others record;
 BEGIN
     -- With every argument, so that no overload in that schema can match as well.
     PERFORM @extschema@.seckill_expire(sale_id, NULL::int);
@@ -81,12 +170,15 @@ BEGIN
             SCHEMA = 'seckill', CONSTRAINT = 'changed';
     END IF;
 
+    others := seckill.lock_orders(ids);
+    PERFORM seckill.refuse_open_money(sale_id, ids, if_sold, sold);
+
     PERFORM seckill.leave_cap(sale, sold);
-    PERFORM seckill.delete_orders(ids);
+    PERFORM seckill.drop_orders(ids, others.other_sale_ids, others.other_order_ids);
     DELETE FROM seckill.sale_data s WHERE s.sale_id = ANY (ids);
     PERFORM seckill.record_change(id, 'drop') FROM unnest(ids) AS id;
 END
 $$;
 COMMENT ON FUNCTION seckill_drop_sale
-IS 'delete a sale and its orders, or a group and its members, unless units are held';
+IS 'delete a sale and its orders, or a group and its members, unless units are held or refunds due';
 

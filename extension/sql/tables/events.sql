@@ -15,14 +15,20 @@ CREATE TABLE IF NOT EXISTS seckill.event_runs (
     buyer_ids   text[] NOT NULL,
     kind        text NOT NULL,
     state       text NOT NULL,
-    payment_ref text
+    payment_ref text,
+    expires_at  timestamptz,
+    units       text[],
+    data        jsonb[]
 ) USING heap WITH (toast_tuple_target = 8160);
 COMMENT ON TABLE seckill.event_runs IS 'private: events that some consumer has yet to acknowledge';
+COMMENT ON COLUMN seckill.event_runs.state IS 'empty in events that are about no order';
+COMMENT ON COLUMN seckill.event_runs.data IS 'for each event, members that replace those that are worked out';
 
 CREATE TABLE IF NOT EXISTS seckill.consumer_data (
     consumer        text PRIMARY KEY,
     acknowledged    bigint NOT NULL,
-    removed_through bigint NOT NULL DEFAULT 0
+    removed_through bigint NOT NULL DEFAULT 0,
+    kinds           text[]
 ) USING heap;
 COMMENT ON TABLE seckill.consumer_data IS 'private: the rows behind seckill.consumers';
 COMMENT ON COLUMN seckill.consumer_data.removed_through

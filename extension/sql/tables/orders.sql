@@ -22,13 +22,16 @@ CREATE TABLE IF NOT EXISTS seckill.order_data (
     basket_id   bigint,
     cancelled_at timestamptz,
     units       text[],
+    is_offer    boolean,
     PRIMARY KEY (sale_id, order_id) WITH (deduplicate_items = off)
 ) USING heap;
 -- The buyer comes first, so that this finds their orders in all sales and purchases need no third.
 CREATE UNIQUE INDEX IF NOT EXISTS order_data_by_buyer
 ON seckill.order_data (buyer_id, sale_id, request_id) WITH (deduplicate_items = off);
 CREATE INDEX IF NOT EXISTS order_data_by_expiry ON seckill.order_data (expires_at) WHERE state = 'held';
+CREATE INDEX IF NOT EXISTS order_data_by_payment ON seckill.order_data (payment_ref) WHERE payment_ref IS NOT NULL;
 COMMENT ON TABLE seckill.order_data IS 'private: the rows behind seckill.orders';
+COMMENT ON COLUMN seckill.order_data.is_offer IS 'NULL in an order that is older than version 0.3.0';
 
 CREATE TABLE IF NOT EXISTS seckill.baskets (
     basket_id  bigint NOT NULL,
