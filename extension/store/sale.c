@@ -216,25 +216,24 @@ settings_in(SkRow row)
     int64 offer_hold_us =
         allocation == SK_WAITLIST || allocation == SK_DRAW ? microseconds(row, SALE_OFFER_HOLD) : 0;
 
-    return (SkSettings){
-        .is_group = DatumGetBool(sk_row_get(row, SALE_IS_GROUP)),
-        .is_member = !sk_row_is_null(row, SALE_GROUP_ID),
-        .has_lanes = !sk_row_is_null(row, SALE_SUPPLIED),
-        .may_have_units = may_have_units(row),
-        .scope_id = scope_id_in(row),
-        .starts_at = sk_row_time(row, SALE_STARTS_AT),
-        .ends_at = sk_row_time(row, SALE_ENDS_AT),
-        .is_paused = DatumGetBool(sk_row_get(row, SALE_PAUSED)),
-        .per_buyer = DatumGetInt32(sk_row_get(row, SALE_PER_BUYER)),
-        .has_gate = !sk_text_is(sk_row_text(row, SALE_GATE), "open"),
-        .is_invite_only = DatumGetBool(sk_row_get(row, SALE_INVITE_ONLY)),
-        .allocation = allocation,
-        .rate = {.max_attempts = DatumGetInt32(sk_row_get(row, SALE_MAX_ATTEMPTS)),
-                 .window_us = microseconds(row, SALE_ATTEMPT_WINDOW),
-                 .since = sk_row_time(row, SALE_CREATED_AT)},
-        .hold_us = hold_us > 0 ? hold_us : offer_hold_us,
-        .offer_hold_us = offer_hold_us > 0 ? offer_hold_us : hold_us,
-        .token_ttl_us = microseconds(row, SALE_TOKEN_TTL)};
+    return (SkSettings){.is_group = DatumGetBool(sk_row_get(row, SALE_IS_GROUP)),
+                        .is_member = !sk_row_is_null(row, SALE_GROUP_ID),
+                        .has_lanes = !sk_row_is_null(row, SALE_SUPPLIED),
+                        .may_have_units = may_have_units(row),
+                        .scope_id = scope_id_in(row),
+                        .starts_at = sk_row_time(row, SALE_STARTS_AT),
+                        .ends_at = sk_row_time(row, SALE_ENDS_AT),
+                        .is_paused = DatumGetBool(sk_row_get(row, SALE_PAUSED)),
+                        .per_buyer = DatumGetInt32(sk_row_get(row, SALE_PER_BUYER)),
+                        .has_gate = !sk_text_is(sk_row_text(row, SALE_GATE), "open"),
+                        .is_invite_only = DatumGetBool(sk_row_get(row, SALE_INVITE_ONLY)),
+                        .allocation = allocation,
+                        .rate = {.max_attempts = DatumGetInt32(sk_row_get(row, SALE_MAX_ATTEMPTS)),
+                                 .window_us = microseconds(row, SALE_ATTEMPT_WINDOW),
+                                 .since = sk_row_time(row, SALE_CREATED_AT)},
+                        .hold_us = hold_us > 0 ? hold_us : offer_hold_us,
+                        .offer_hold_us = offer_hold_us > 0 ? offer_hold_us : hold_us,
+                        .token_ttl_us = microseconds(row, SALE_TOKEN_TTL)};
 }
 
 static void
