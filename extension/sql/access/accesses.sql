@@ -10,15 +10,16 @@ COMMENT ON VIEW seckill.accesses IS 'private: its column privileges record each 
 CREATE OR REPLACE VIEW seckill.access_lists (names, accesses) AS
 SELECT names::name[], accesses::text[] FROM (VALUES
     ('{seckill_execute, seckill_execute_batch, seckill_execute_many, seckill_checkout,
-       seckill_checkout_batch, seckill_release, seckill_challenge, seckill_expose,
+       seckill_checkout_batch, seckill_release, seckill_claim, seckill_challenge, seckill_expose,
        seckill_gate_wait, seckill_enter, seckill_enter_batch, seckill_leave, seckill_redeem}',
      '{sell}'),
     ('{seckill_confirm, seckill_cancel, seckill_extend, seckill_expire, seckill_return,
        seckill_subscribe, seckill_unsubscribe, seckill_events, seckill_acknowledge,
+       seckill_refunded, seckill_refund_failed, seckill_record_refund, payments, refunds,
        orders, returns, consumers, entries}',
      '{settle}'),
     ('{seckill_sold_out, seckill_result, seckill_orders_of, seckill_entry, seckill_tickets,
-       seckill_invitation, sales, groups, draws}',
+       seckill_invitation, seckill_bill, sales, groups, draws}',
      '{sell, settle}'),
     ('{seckill_sweep, seckill_has_worker, seckill_await_standby, settings}',
      '{sell, settle, accounts}')

@@ -129,6 +129,8 @@ LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = of
                   UNION ALL
                   SELECT * FROM seckill.order_problems(low, high)
                   UNION ALL
+                  SELECT * FROM seckill.money_problems(low, high)
+                  UNION ALL
                   SELECT l.line_id, p.* FROM seckill.lines l, seckill.line_problems(l.line_id) p
                   WHERE l.line_id BETWEEN low AND high) AS found
     UNION ALL
