@@ -66,6 +66,7 @@ FROM seckill_checkout_batch('{fay,fay,gus,hal,fay}', '{f,f,g,h,f}', '{1,1,2,2,3,
 
 -- With one of its sales gone, a lapsed basket can no longer be whole.
 SELECT order_id AS fays FROM seckill_result(6, 'fay') \gset
+SELECT count(seckill_refunded(refund_id, 'cash')) FROM seckill.refunds;
 SELECT seckill_extend(6, :fays, '2000-01-01'), seckill_drop_sale(4), seckill_confirm(6, :fays, 'f');
 SELECT result, state FROM seckill_checkout('fay', '{4,6}', request_id => 'f');
 

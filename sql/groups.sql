@@ -65,6 +65,7 @@ SELECT result FROM seckill_execute(11, 'eve');
 SELECT DISTINCT state, closes_at <= now(), ends_at FROM seckill.sales WHERE group_id = 10;
 
 -- The seats of a member that is dropped stay taken. A group takes its members with it.
+SELECT count(seckill_refunded(refund_id, 'cash')) FROM seckill.refunds;
 SELECT seckill_drop_sale(22, if_sold => 1);
 SELECT seckill_drop_sale(22, if_sold => 2);
 SELECT stock, available, held, sold FROM seckill.groups WHERE group_id = 20;

@@ -131,6 +131,7 @@ plan(SkBatch *batch, SkStock *stock, SkOrder **won)
             SkOrder *order = won[count++] = request->new_orders[j];
 
             order->state = hold_us > 0 ? SK_HELD : SK_CONFIRMED;
+            order->is_offer = batch->way == SK_AS_OFFERS;
             order->created_at = now;
             order->expires_at = hold_us > 0 ? now + hold_us : SK_NO_TIME;
             order->paid_at = order->cancelled_at = SK_NO_TIME;

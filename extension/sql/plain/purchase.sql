@@ -19,9 +19,9 @@ BEGIN
 
     -- A basket is known by the id of its first order.
     INSERT INTO seckill.order_data (sale_id, order_id, created_at, expires_at, quantity, state, buyer_id,
-                                    request_id, price, currency, basket_id)
+                                    request_id, price, currency, is_offer, basket_id)
     SELECT w.sale_id, first_id + w.ordinality - 1, bought_at, bought_at + w.hold, w.quantity,
-           seckill.first_state(w.hold), w.buyer_id, w.request_id, w.price, w.currency,
+           seckill.first_state(w.hold), w.buyer_id, w.request_id, w.price, w.currency, way = 'offers',
            CASE WHEN way = 'baskets' THEN first_id + w.ordinality - 1 - (w.n - w.first) END
     FROM unnest(won) WITH ORDINALITY w;
     GET DIAGNOSTICS written = ROW_COUNT;

@@ -66,9 +66,9 @@ BEGIN
     first_id := seckill.draw_order_ids(cardinality(buyer_ids));
     bought_at := clock_timestamp();
     INSERT INTO seckill.order_data (sale_id, order_id, created_at, expires_at, quantity, state, buyer_id,
-                                    request_id, price, currency)
+                                    request_id, price, currency, is_offer)
     SELECT id, first_id + a.n - 1, bought_at, bought_at + hold, coalesce(quantities[a.n], 1),
-           seckill.first_state(hold), a.buyer_id, request_ids[a.n], terms.price, terms.currency
+           seckill.first_state(hold), a.buyer_id, request_ids[a.n], terms.price, terms.currency, false
     FROM unnest(buyer_ids) WITH ORDINALITY AS a (buyer_id, n)
     WHERE EXISTS (SELECT FROM seckill.sale_data s
                   WHERE s.sale_id = id AND s.xmin = terms.version AND s.ends_at > bought_at);
