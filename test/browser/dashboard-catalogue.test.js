@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { answer, assertAccessible, button, HOSTILE_NAME, sees } from "./lib/browser.js";
-import { act, cellsOf, dialogCloses, loseAnswer, openBackOffice, orderRow, rowsOf, seesBeside } from "./lib/dashboard.js";
+import { act, cellsOf, dialogCloses, download, loseAnswer, openBackOffice, orderRow, rowsOf, seesBeside } from "./lib/dashboard.js";
 import { eventually } from "./lib/shop.js";
 
 const { shop, openDashboard, saleRow } = openBackOffice();
@@ -90,24 +90,45 @@ test("a return counts once even if its answer is lost, and takes no more than wa
   assert.equal(saleRow(4, "stock, available, sold"), "4|3|1");
 });
 
-test("a buyer is erased after their orders are shown, but not while one is held", async (t) => {
-  shop.createSale(5, "Tent", "stock => 5, hold => '1 hour'");
-  shop.createSale(6, "Pegs", "stock => 5, hold => '1 hour'");
-  shop.sql("SELECT seckill_checkout('bob@example.com', '{5, 6}')");
-  const page = await openDashboard(t, 5);
-  await act(page, "Erase a buyer", { "Buyer id": " bob@example.com " }, "Find");
-  await eventually(async () => (await rowsOf(page, "Their orders").locator("td:first-child").allTextContents()).sort(), ["Pegs", "Tent"]);
-  await answer(page, {}, "Erase");
-  await sees(page.getByRole("alert"), "still await payment");
-  await assertAccessible(page);
-  await page.keyboard.press("Escape");
-
-  await button(orderRow(page, "bob"), "Cancel").click();
-  await sees(page, "It is part of a basket");
-  await answer(page, {}, "Cancel order");
+test("a group has a price, and its page has its members' orders and their export", async (t) => {
+  const page = await openDashboard(t);
+  await act(page, "New group", { Name: "Boot", "Group id": "600", Price: "130", Currency: "EUR", "Units per buyer": "6" }, "Create group");
+  await sees(page, "Group 600 · €130.00");
+  await button(page, "Add a member").click();
+  assert.equal(await page.getByLabel("Units per buyer").inputValue(), "6");
+  await answer(page, { Name: "Size 44", "Sale id": "601", Stock: "9" }, "Create member");
   await dialogCloses(page);
-  await act(page, "Erase a buyer", { "Buyer id": "bob@example.com" }, "Find");
-  await answer(page, {}, "Erase");
-  await sees(page, "Orders changed: 2");
-  assert.equal(shop.sql("SELECT count(*), count(*) FILTER (WHERE buyer_id LIKE 'bob%') FROM seckill.orders WHERE sale_id IN (5, 6)"), "2|0");
+  shop.sql("SELECT seckill_execute(601, 'ada', quantity => 2)");
+  await sees(orderRow(page, "ada"), "Size 44");
+  await sees(orderRow(page, "ada"), "€130.00");
+  assert.match(await download(page), /^601,\d+,ada,,2,130,EUR,confirmed,/m);
+  await act(page, "Edit", { Currency: "GBP" }, "Save");
+  await seesBeside(page, "Currency", "A currency cannot change once it is set");
+});
+
+test("codes and invitations are listed, found and removed", async (t) => {
+  shop.createSale(7, "Vinyl", "stock => 5, invite_only => true");
+  shop.sql("SELECT seckill_add_codes(7, '{FAN-1, FAN-2, LEAK}', uses => 50), seckill_invite(7, '{ada, bob}'), seckill_redeem(7, 'cy', 'leak')");
+  const page = await openDashboard(t, "7/presale");
+  await sees(page, "Invited buyers: 3. Codes: 3. Uses taken: 1 of 150.");
+  await page.getByRole("searchbox", { name: "Code" }).fill("lea");
+  await page.keyboard.press("Enter");
+  await eventually(() => rowsOf(page, "Codes").locator("td:nth-child(2)").allTextContents(), ["1 / 50"]);
+  await assertAccessible(page);
+  await button(rowsOf(page, "Codes"), "Remove").click();
+  await answer(page, {}, "Remove");
+  await sees(page, "No codes.");
+  assert.equal(shop.sql("SELECT seckill_redeem(7, 'dan', 'leak')"), "bad_code");
+
+  await act(page, "Add codes", { "Or paste its rows": "FAN-1\nFAN-3" }, "Add");
+  await sees(page, "Codes read: 2. New or changed: 1.");
+  await act(page, "Remove codes", { "Or paste its rows": "fan 2\nfan 9" }, "Remove");
+  await sees(page, "Codes read: 2. Removed: 1.");
+  assert.equal(shop.sql("SELECT uses FROM seckill.codes WHERE sale_id = 7 ORDER BY code"), "50\n1");
+
+  await button(rowsOf(page, "Invitations").filter({ hasText: "bob" }), "Withdraw").click();
+  shop.sql("SELECT seckill_uninvite(7, '{bob}')");
+  await answer(page, {}, "Withdraw");
+  await sees(page, "“bob” was gone already");
+  await eventually(() => rowsOf(page, "Invitations").locator("td:first-child").allTextContents(), ["ada", "cy"]);
 });

@@ -25,6 +25,13 @@ test("a stopped database gets a steady notice, though the gateway still answers"
   for (let polls = 0; polls < 2; polls++) assert.ok((await page.waitForResponse("**/v1/admin/gateway")).ok());
   assert.equal(await page.evaluate(() => window.hasFlickered), undefined);
 
+  for (const [locale, list, view, none] of [["en-US", "The list of sales cannot be read", "This cannot be read", "No sales."], ["zh-CN", "无法读取活动列表", "无法读取。", "没有活动"]]) {
+    const late = await openDashboard(t, null, { locale });
+    await late.evaluate(() => (location.hash = "#/sales/1"));
+    await Promise.all([sees(late.locator("#sales"), list), sees(late.getByRole("main"), view)]);
+    assert.equal(await late.getByText(none).count(), 0);
+  }
+
   await shop.startDatabase();
   await eventually(() => notice.textContent(), "");
   await eventually(() => figuresOf(page, "Orders"), ["0"]);
@@ -124,7 +131,7 @@ test("an order that was paid since the list was drawn is cancelled only after a 
   shop.sql(`SELECT seckill_confirm(7, ${orderId}, 'bank-1')`);
   await answer(page, {}, "Cancel order");
   await sees(page.getByRole("alert"), "has been paid since");
-  await sees(page, "Cancelling does not refund");
+  await sees(page, "Refund what was paid for them");
   await assertAccessible(page);
   assert.deepEqual(shop.orders(7, "state"), ["confirmed"]);
   await answer(page, {}, "Cancel order");
@@ -155,7 +162,7 @@ test("a refusal stands beside its field, in sight and in the page's language", a
   await answer(phone, { 库存: "１" }, "创建活动");
   await seesBeside(phone, "活动编号", "该编号已被其他活动或分组使用");
   await answer(phone, { 活动编号: "110", 每人尝试次数: "0" }, "创建活动");
-  await seesBeside(phone, "每人尝试次数", "请填写不小于 1 的整数");
+  await seesBeside(phone, "每人尝试次数", "不能小于 1");
   await assertAccessible(phone);
 });
 
@@ -192,7 +199,7 @@ test("the newest order comes first whatever its id, is found as pasted, and keep
   }
 
   for (const [sought, buyer] of [[`${uuid} `, uuid], ["buyer-3", "buyer-3"], [orderId, uuid]]) {
-    await page.getByRole("searchbox", { name: "Buyer or order" }).fill(sought);
+    await page.getByRole("searchbox", { name: "Buyer, order or payment" }).fill(sought);
     await button(page, "Find").click();
     await eventually(() => rows.locator("td:nth-child(2)").allTextContents(), [buyer]);
   }

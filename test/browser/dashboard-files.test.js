@@ -89,7 +89,7 @@ test("the operator names the encoding and sees the letters, on a phone and in Ch
 
 test("a list in Windows-1252 and a code in quotes are read as meant", async (t) => {
   shop.createSale(2, "Tape", "stock => 5, invite_only => true");
-  const page = await openDashboard(t, 2);
+  const page = await openDashboard(t, "2/presale");
   await button(page, "Invite buyers").click();
   await upload(page, latin1("E-Mail\r\nada\r\nbob\r\ncy\r\nm\xFCller\r\n"));
   await button(page, "Invite").click();
@@ -114,7 +114,7 @@ test("a list in Windows-1252 and a code in quotes are read as meant", async (t) 
 
 test("a list too long for one request is loaded whole, and a bad row is named wherever it is", async (t) => {
   shop.createSale(3, "Vinyl", "stock => 5, invite_only => true");
-  const page = await openDashboard(t, 3, { timezoneId: "Asia/Shanghai" });
+  const page = await openDashboard(t, "3/presale", { timezoneId: "Asia/Shanghai" });
   const list = `\ufeffname;email\r\n${Array.from({ length: 10_000 }, (_, n) => `Doe, J.;${`${n}`.padStart(120, "x")}\r\n`).join("")}`;
   await button(page, "Invite buyers").click();
   await upload(page, `${list}12" fan;eve\r\n`);

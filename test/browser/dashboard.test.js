@@ -120,7 +120,7 @@ test("orders are confirmed, cancelled and written off, and a late payment asks f
   await button(orderRow(page, "dan"), "Confirm").click();
   shop.sql("SELECT seckill_cancel(4, order_id) FROM seckill.orders WHERE sale_id = 4 AND buyer_id = 'dan'");
   await answer(page, { "Payment reference": "bank-18" }, "Confirm order");
-  await sees(page, "refund this payment");
+  await sees(page, "this payment is to be refunded");
   assert.deepEqual(shop.orders(4, "state"), ["confirmed", "cancelled", "cancelled", "cancelled"]);
 });
 
@@ -134,7 +134,7 @@ test("orders are paged, searched, and downloaded with no formula left live", asy
   await eventually(count, 3);
   await button(page, "Previous").click();
   await eventually(count, 10);
-  await page.getByRole("searchbox", { name: "Buyer or order" }).fill("=1+1 & co");
+  await page.getByRole("searchbox", { name: "Buyer, order or payment" }).fill("=1+1 & co");
   await button(page, "Find").click();
   await eventually(count, 1);
   await page.getByRole("combobox", { name: "State" }).selectOption("Expired");

@@ -13,11 +13,11 @@ $node->sql(q{CREATE OR REPLACE FUNCTION seckill_has_worker() RETURNS boolean RET
 my $gateway = Seckill::Gateway->start( $node, admin => 1 );
 my $lock    = $node->session;
 my $header  = "\xEF\xBB\xBFsale_id,order_id,buyer_id,request_id,quantity,price,currency,state,"
-  . "created_at,expires_at,payment_ref,paid_at,written_off\r\n";
+  . "created_at,expires_at,payment_ref,paid_at,written_off,basket_id,returned,cancelled_at\r\n";
 
 sub export {
-    my ($sale_id) = @_;
-    return $gateway->admin( 'GET', "/v1/admin/sales/$sale_id/orders.csv" );
+    my ( $sale_id, $columns ) = @_;
+    return $gateway->admin( 'GET', "/v1/admin/sales/$sale_id/orders.csv" . ( $columns ? "?columns=$columns" : q{} ) );
 }
 
 sub begin {
@@ -56,10 +56,48 @@ subtest 'what buyers wrote stays text in a spreadsheet' => sub {
     is(
         $answer->{content} =~ s/\d{4}-\d\d-\d\dT[\d:.]+Z/TIME/gr,
         $header
-          . qq{"'9007199254740993",1,"'=1+1","a,""b""\nc",1,19.90,EUR,confirmed,TIME,,,,false\r\n}
-          . qq{"'9007199254740993",2,\xE5\xBC\xA0\xE4\xB8\x89,"'007",1,19.90,EUR,confirmed,TIME,,,,false\r\n},
+          . qq{"'9007199254740993",1,"'=1+1","a,""b""\nc",1,19.90,EUR,confirmed,TIME,,,,false,,0,\r\n}
+          . qq{"'9007199254740993",2,\xE5\xBC\xA0\xE4\xB8\x89,"'007",1,19.90,EUR,confirmed,TIME,,,,false,,0,\r\n},
         'with no formula and no digit lost'
     );
+};
+
+subtest 'no text becomes a number, and no price grows a thousandfold' => sub {
+    $node->sql(
+        q{SELECT seckill_create_sale(2, 'Dates', 20, per_buyer => 3, price => 12.500, currency => 'KWD');
+          SELECT seckill_execute(2, buyer, quantity => 3) FROM unnest('{12e3,1.10,1/2,(5)}'::text[]) buyer;
+          SELECT seckill_return(2, order_id, 2, 'rma-1') FROM seckill.orders WHERE buyer_id = '12e3'}
+    );
+    is( export( 2, 'returned,buyer_id,price' )->{content} =~ tr/\r//dr, <<~"CSV", 'in the columns that are named' );
+        \xEF\xBB\xBFreturned,buyer_id,price
+        2,"'12e3","'12.500"
+        0,"'1.10","'12.500"
+        0,"'1/2","'12.500"
+        0,"'(5)","'12.500"
+        CSV
+    is( export( 2, 'all' )->{content},     export(2)->{content}, 'all is the default' );
+    is( export( 2, $_ )->{json}{member}, 'columns',            "$_ is refused" ) for 'colour', 'price,price';
+};
+
+subtest 'a group has its members\' orders' => sub {
+    $node->sql(
+        q{SELECT seckill_create_group(30, 'Boot');
+          SELECT seckill_create_sale(id, 'Size ' || id, 1000, group_id => 30) FROM generate_series(31, 34) id;
+          SELECT count(*) FROM (VALUES (34, 1), (31, 1000), (33, 999), (34, 2)) AS rounds (id, buyers),
+              seckill_execute_batch(id, ARRAY(SELECT concat_ws(' ', id, buyers, generate_series(1, buyers))))}
+    );
+    my $orders = 'SELECT order_id FROM seckill.orders WHERE sale_id BETWEEN 31 AND 34';
+    is( export( 30, 'order_id' )->{content} =~ s/\A.*\n|\r|\r\n\z//gr =~ s/\n\z//r,
+        $node->sql("$orders ORDER BY sale_id, 1"), 'in the export' );
+
+    my ( $after, @listed ) = (q{});
+    while ( defined $after ) {
+        my $page = $gateway->admin( 'GET', "/v1/admin/sales/30/orders?limit=700&after=$after" )->{json};
+        push @listed, @{ $page->{orders} };
+        $after = $page->{next};
+    }
+    is( join( "\n", map { $_->{order_id} } @listed ), $node->sql("$orders ORDER BY 1"), 'and in the list' );
+    is( "$listed[0]{group_name}, $listed[0]{sale_name}", 'Boot, Size 34', 'with their names' );
 };
 
 subtest 'every order is there once, wherever the pages end' => sub {

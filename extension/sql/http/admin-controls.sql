@@ -131,10 +131,11 @@ RETURNS seckill_http.answer
 LANGUAGE plpgsql AS $$
 DECLARE
     id CONSTANT bigint := seckill_http.path_id(request);
-    query CONSTANT jsonb := seckill_http.parameters(request, 'if_state', 'if_held', 'if_sold');
+    query CONSTANT jsonb := seckill_http.parameters(request, 'if_state', 'if_held', 'if_sold', 'if_waiting');
     seen CONSTANT jsonb := jsonb_strip_nulls(jsonb_build_object(
         'state', seckill_http.choice(query, 'if_state', VARIADIC seckill_http.sale_states()),
-        'held', seckill_http.whole(query, 'if_held', 0), 'sold', seckill_http.whole(query, 'if_sold', 0)));
+        'held', seckill_http.whole(query, 'if_held', 0), 'sold', seckill_http.whole(query, 'if_sold', 0),
+        'waiting', seckill_http.whole(query, 'if_waiting', 0)));
     is_same CONSTANT boolean := seckill_http.lock_and_match(request);
     sale CONSTANT jsonb := coalesce(seckill_http.sale_json(id), seckill_http.group_json(id));
     code text;
@@ -143,8 +144,10 @@ BEGIN
         RETURN seckill_http.changed(id);
     END IF;
     -- That lock stops no purchase, so the units sold are compared again when none can be in flight.
+    -- Only the caller's own if_sold lets paid orders go.
     PERFORM @extschema@.seckill_drop_sale(
-        id, if_sold => CASE WHEN seen <> '{}' THEN (sale -> 'sold')::bigint END);
+        id, if_sold => CASE WHEN seen ? 'sold' OR seen <> '{}' AND sale -> 'sold' = '0'
+                            THEN (sale -> 'sold')::bigint END);
     RETURN seckill_http.reply(NULL, 204);
 EXCEPTION WHEN object_in_use THEN
     GET STACKED DIAGNOSTICS code = CONSTRAINT_NAME;

@@ -72,7 +72,8 @@ LANGUAGE plpgsql AS $$
 DECLARE
     objects CONSTANT jsonb := seckill_http.sheet(body, 'sale_id', 'group_id');
 BEGIN
-    PERFORM seckill_http.require_row(false, n, name, format('must have plain digits as its %s', name))
+    PERFORM seckill_http.require_row(false, n, name, format(
+                'must have plain digits as its %s, not "%s"', name, left(object ->> name, 40)))
     FROM jsonb_array_elements(objects) WITH ORDINALITY AS rows (object, n),
          unnest('{sale_id,group_id}'::text[]) AS name
     WHERE object ->> name !~* '^(none|null)$' AND seckill_http.as_bigint(object ->> name) IS NULL;

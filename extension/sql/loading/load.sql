@@ -3,8 +3,7 @@
 
 CREATE OR REPLACE FUNCTION seckill.column_key(name text) RETURNS text
 LANGUAGE sql STABLE
-RETURN translate(lower(CASE WHEN name COLLATE "C" ~ '^[ -~]*$' THEN name
-                            ELSE seckill.plainly_typed(name) END COLLATE "C"), ' _-', '');
+RETURN translate(lower(seckill.plainly_typed(name) COLLATE "C"), ' _-', '');
 COMMENT ON FUNCTION seckill.column_key IS 'private: the same for starts_at, Starts At and startsAt';
 
 -- What the storefront shows of a sale's details may have a column of its own.

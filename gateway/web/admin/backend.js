@@ -2,6 +2,7 @@
 
 import { request } from "/common/api.js";
 import { remembered } from "/common/storage.js";
+import { translated } from "./refusals.js";
 import { t } from "./words.js";
 
 /** @typedef {import("/common/api.js").RequestOptions} RequestOptions */
@@ -85,7 +86,7 @@ export const isInDoubt = ({ status }) => [0, 502, 504].includes(status);
 /** @param {Reply} reply that refuses a change */
 export function complaintAbout(reply) {
   const { code, detail = `HTTP ${reply.status}` } = reply.body;
-  return isInDoubt(reply) ? t("inDoubt") : t.find(`problem.${code}`) ?? t("refused", { detail });
+  return isInDoubt(reply) ? t("inDoubt") : translated(detail) ?? t.find(`problem.${code}`) ?? t("refused", { detail });
 }
 
 /** @param {Reply} reply that refuses a request which changes nothing */

@@ -4,7 +4,7 @@ import { fill, h, setText } from "/common/dom.js";
 import { formatCount } from "/common/format.js";
 import { say } from "/common/language.js";
 import { field } from "/common/widgets.js";
-import { long, table } from "./table.js";
+import { long, tableOf } from "./table.js";
 import { t } from "./words.js";
 
 /** A title above the header may have one row fewer. */
@@ -75,13 +75,11 @@ export function previewOf(sheet, wanted) {
       return { index, title, choice, values: rows.map((cells) => cells[index]).filter(Boolean) };
     }).filter(({ values }) => values.length > 0);
     if (wanted.length === 1 && columns.length === 1) columns[0].choice.value = wanted[0].name;
-    const shown = table(t("preview"), [
+    fill(list, tableOf(t("preview"), [
       [t("column"), (/** @type {number} */ i) => long(columns[i].title)],
       [t("values"), (i) => long(examplesOf(columns[i].values))],
       [t("readAs"), (i) => columns[i].choice],
-    ], t("noRows"));
-    shown.show([...columns.keys()]);
-    fill(list, shown.element);
+    ], [...columns.keys()], t("noRows")));
     sumUp();
   }
 

@@ -59,8 +59,10 @@ function restock(sale) {
 async function pauseOrResume(sale) {
   const action = sale.paused ? "resume" : "pause";
   const reply = await change("POST", `${pathOf(sale)}/${action}`);
-  if (reply.ok) toast(t(`${action}.done`));
-  else toast(complaintAbout(reply), "bad");
+  if (!reply.ok) toast(complaintAbout(reply), "bad");
+  else if (reply.body.state === "ended") toast(t("hasEnded"), "warn");
+  else if (action === "resume" && reply.body.state === "paused") toast(t("resume.groupPaused"), "warn");
+  else toast(t(`${action}.done`));
 }
 
 /** @param {Seen} sale */
@@ -80,13 +82,14 @@ function closeSale(sale) {
 function deleteSale(sale) {
   return askAbout(t("delete.question", { name: sale.name }), sale, {
     action: labelOf(sale, "delete"),
-    explain: ({ sold }) => [
+    explain: ({ sold, waiting }) => [
       h("p", {}, t(isGroup(sale) ? "delete.groupWarning" : "delete.warning")),
       h("p", { class: sold ? "notice warn" : "faint" }, sold ? t("delete.sold", { count: formatCount(sold) }) : t("delete.unsold")),
+      waiting > 0 && h("p", { class: "notice warn" }, t("delete.waiting", { count: formatCount(waiting) })),
     ],
     async send(seen, headers) {
       if (!mayDelete(seen)) return t("delete.running");
-      const path = withQuery(pathOf(seen), { if_state: seen.state, if_sold: seen.sold });
+      const path = withQuery(pathOf(seen), { if_state: seen.state, if_sold: seen.sold, if_waiting: seen.waiting });
       const reply = await change("DELETE", path, { headers, timeoutMs: DELETE_TIMEOUT_MS });
       if (!reply.ok) return reply;
       toast(t("delete.done"));

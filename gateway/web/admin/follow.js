@@ -1,10 +1,10 @@
 // Keeps a part of the page up to date with a route, and owns up when it cannot.
 
 import { forgetSource, noteConnection, noteOverdue } from "/common/connection.js";
-import { h } from "/common/dom.js";
+import { h, setText } from "/common/dom.js";
 import { repeat } from "/common/timing.js";
 import { actionButton } from "/common/widgets.js";
-import { call, edits, withQuery } from "./backend.js";
+import { call, complaintAboutReading, edits, withQuery } from "./backend.js";
 import { t } from "./words.js";
 
 const OVERDUE_MS = 4000;
@@ -92,4 +92,22 @@ export function followPages(path, query, following) {
     /** For when the query has changed. */
     restart: () => ((cursors = []), refresh()),
   };
+}
+
+/**
+ * Follows a route on which a whole view depends. Returns a line that says why it is not shown.
+ * @param {Following} following
+ */
+export function followWhole(following) {
+  const line = h("p", { class: "notice", role: "status" }, t("reading"));
+  follow({
+    ...following,
+    use: (reply) => (setText(line, ""), following.use(reply)),
+    miss(reply) {
+      line.classList.toggle("bad", Boolean(reply));
+      if (reply) setText(line, `${t("cannotRead")} ${complaintAboutReading(reply)}`);
+      following.miss?.(reply);
+    },
+  });
+  return line;
 }

@@ -9,15 +9,15 @@ import { call, change, complaintAbout, complaintAboutReading, withQuery } from "
 import { askFor } from "./inputs.js";
 import { choice, id, zone } from "./kinds.js";
 import { describeValue, SETTINGS, valuesOf } from "./settings.js";
-import { isGroup } from "./subject.js";
-import { long, table } from "./table.js";
+import { isDrawnAtOnce, isGroup } from "./subject.js";
+import { long, tableOf } from "./table.js";
 import { toast } from "./toast.js";
 import { askForSheet } from "./upload.js";
 import { t } from "./words.js";
 
 const TIMEOUT_MS = 120_000;
 
-/** A sale and a group each have a row for the stock. */
+/** A setting may have a row for each role. */
 const ONCE = SETTINGS.filter(({ name }, i) => SETTINGS.findIndex((each) => each.name === name) === i);
 
 /** @type {import("./columns.js").Wanted[]} */
@@ -61,9 +61,7 @@ function preview(subjects) {
     const words = setting.name === "sale_id" && isGroup(row) ? t("group") : describeValue(setting, valuesOf(row)[setting.name]);
     return setting.kind.rule ? words : long(words);
   }]);
-  const read = table(t("whatWasRead"), columns, t("noSales"));
-  read.show(rows);
-  return read.element;
+  return tableOf(t("whatWasRead"), columns, rows);
 }
 
 /**
@@ -86,7 +84,8 @@ function askToCreate({ count, rows }, send) {
   const figures = { count: formatCount(count), shown: formatCount(rows.length), zone };
   return askFor(t("whatWasRead"), {
     action: t("import.action"),
-    intro: h("div", { class: "intro" }, h("p", {}, t("import.read", figures)), preview(rows), rows.length < count && h("small", {}, t("import.cut", figures))),
+    intro: h("div", { class: "intro" }, h("p", {}, t("import.read", figures)), rows.some(isDrawnAtOnce) && h("p", { class: "notice warn" }, t("drawnAtOnce")),
+      preview(rows), rows.length < count && h("small", {}, t("import.cut", figures))),
     async send() {
       const reply = await send();
       if (!reply.ok) return complaintAboutFile(reply, complaintAbout);

@@ -6,6 +6,7 @@ import { ask, field as labelled } from "/common/widgets.js";
 import { t as shared } from "/common/words.js";
 import { complaintAbout, isInDoubt } from "./backend.js";
 import { moment, zone } from "./kinds.js";
+import { toast } from "./toast.js";
 import { t } from "./words.js";
 
 const TYPING_PAUSE_MS = 400;
@@ -20,7 +21,6 @@ const TYPING_PAUSE_MS = 400;
  * @property {import("./kinds.js").Kind} kind
  * @property {Phrase} label
  * @property {Phrase} [hint]
- * @property {Phrase} [rule] said when the database refuses the value, if the kind's own does not explain it
  * @property {boolean} [required]
  * @property {(typed: Record<string, string>) => boolean} [when] it is otherwise hidden while it is empty
  * @property {number} [span] its width in sixths of a large dialog, if not 2
@@ -68,9 +68,9 @@ function inputFor(field, value) {
  * @returns {Complaint}
  */
 function placeRefusal(reply, fields) {
-  const field = fields.find(({ name }) => name === reply.body.member);
-  const rule = reply.body.code === "invalid" && field && (field.rule ? say(field.rule) : field.kind.rule);
-  return { field: field?.name ?? "", text: rule || complaintAbout(reply) };
+  const { member, code } = reply.body;
+  if (fields.some(({ name }) => name === member)) return { field: member, text: complaintAbout(reply) };
+  return member && code === "invalid" ? `${member}: ${complaintAbout(reply)}` : complaintAbout(reply);
 }
 
 /**
@@ -94,6 +94,7 @@ export async function askFor(title, { action, intro, fields = [], values = {}, h
   const grid = h("fieldset", { class: fields.length > 4 ? "fields many" : "fields", change: hideIdle }, ...inputs.map(({ element }) => element));
   /** @type {(() => Promise<unknown>) | undefined} */
   let askNext;
+  let isOpen = true;
 
   function hideIdle() {
     const typed = Object.fromEntries(inputs.map((input) => [input.field.name, input.typed()]));
@@ -121,8 +122,18 @@ export async function askFor(title, { action, intro, fields = [], values = {}, h
     grid.disabled &&= refusal.status >= 500;
     return placeRefusal(refusal, fields);
   }
+
+  /** A slow refusal may come after the operator has closed the dialog. */
+  async function submitAndTell() {
+    const complaint = await submit();
+    const text = typeof complaint === "object" ? complaint.text : complaint;
+    if (text && !isOpen) toast(`${title} — ${grid.disabled ? t("inDoubt") : text}`, "bad");
+    return complaint;
+  }
+
   hideIdle();
   const hasTimes = fields.some(({ kind }) => kind === moment);
-  const isDone = await ask(title, { content: [intro, fields.length > 0 && grid, hasTimes && h("small", {}, t("zone", { zone }))], action, submit });
+  const isDone = await ask(title, { content: [intro, fields.length > 0 && grid, hasTimes && h("small", {}, t("zone", { zone }))], action, submit: submitAndTell });
+  isOpen = false;
   if (isDone) await askNext?.();
 }

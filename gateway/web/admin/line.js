@@ -11,7 +11,7 @@ import { plot } from "./plot.js";
 import { editSale } from "./sale-form.js";
 import { searchPanel } from "./search-panel.js";
 import { isGroup, pathOf } from "./subject.js";
-import { long, table } from "./table.js";
+import { buyerLink, long, orderLink, saleLink, table } from "./table.js";
 import { toast } from "./toast.js";
 import { t } from "./words.js";
 
@@ -25,7 +25,6 @@ const BEACON_VALUE = {
   required: true,
   label: ["The beacon's value", "信标的值"],
   hint: ["Paste it exactly as it was published.", "请按公布的原样粘贴。"],
-  rule: ["That value is too long.", "该值过长。"],
 };
 
 /**
@@ -61,21 +60,39 @@ function drawParts(path, draw) {
   ];
 }
 
+/** @param {LineEntry} entry */
+const removeEntry = ({ sale_id, buyer_id }) =>
+  askFor(t("leave.question", { buyer: buyer_id }), {
+    action: t("leave"),
+    intro: h("p", {}, t("leave.warning")),
+    async send() {
+      const reply = await change("POST", `/sales/${sale_id}/entries/remove`, { body: { buyer_id } });
+      if (!reply.ok) return reply;
+      if (reply.body.result === "left") toast(t("leave.done"));
+      else toast(t("leave.late"), "warn");
+    },
+  });
+
+/** @type {import("./table.js").Column<LineEntry>[]} */
+export const ENTRY_COLUMNS = [
+  [t("place"), (entry) => (entry.place === null ? t("notDrawn") : formatCount(entry.place))],
+  [t("state"), (entry) => t(`entry.${entry.state}`)],
+  [t("quantity"), (entry) => formatCount(entry.quantity)],
+  [t("order"), orderLink],
+  [t("ticket"), (entry) => long(entry.ticket)],
+  [t("actions"), (entry) => entry.state === "waiting" && h("div", { class: "buttons" }, actionButton(t("leave"), () => removeEntry(entry), "danger"))],
+];
+
 /**
  * @param {Subject} subject
  * @param {AbortSignal} signal
  */
 function entriesPanel(subject, signal) {
   /** @type {import("./table.js").Column<LineEntry>[]} */
-  const columns = [
-    [t("buyer"), (entry) => long(entry.buyer_id)],
-    [t("place"), (entry) => (entry.place === null ? t("notDrawn") : formatCount(entry.place))],
-    [t("state"), (entry) => t(`entry.${entry.state}`)],
-    [t("quantity"), (entry) => formatCount(entry.quantity)],
-    [t("order"), (entry) => entry.order_id],
-    [t("ticket"), (entry) => entry.ticket],
-  ];
-  if (isGroup(subject) && subject.allocation !== "room") columns.splice(1, 0, [t("member"), (entry) => entry.sale_id]);
+  const columns = [[t("buyer"), (entry) => buyerLink(entry.buyer_id)], ...ENTRY_COLUMNS];
+  if (isGroup(subject) && subject.allocation !== "room") {
+    columns.splice(1, 0, [t("member"), ({ sale_id }) => (sale_id === subject.group_id ? t("anyMember") : saleLink(sale_id))]);
+  }
   return searchPanel({
     title: t("entries"),
     path: `${pathOf(subject)}/entries`,

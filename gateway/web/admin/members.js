@@ -24,19 +24,21 @@ const COLUMNS = [
 ];
 
 /**
- * @param {string} groupId
+ * @param {Group} group
  * @param {AbortSignal} signal
  * @returns {SeenPart}
  */
-export function membersPanel(groupId, signal) {
+export function membersPanel(group, signal) {
   const members = table(t("members"), COLUMNS, t("noMembers"));
   const cap = h("p");
   const bar = stockBar();
-  const pages = followPages("/sales", () => ({ group_id: groupId, limit: PAGE_SIZE }), { signal, use: ({ body }) => members.show(body.sales) });
-  const add = actionButton(t("new.member"), () => create("member", { group_id: groupId }));
+  const pages = followPages("/sales", () => ({ group_id: group.group_id, limit: PAGE_SIZE }), { signal, use: ({ body }) => members.show(body.sales) });
+  const add = actionButton(t("new.member"), () => create("member", group));
   return {
     element: h("section", { class: "card panel" }, h("header", {}, h("h2", {}, t("members")), add), cap, bar.element, members.element, pages.buttons),
-    update({ stock, available, held, sold }) {
+    update(latest) {
+      group = /** @type {Group} */ (latest);
+      const { stock, available, held, sold } = group;
       bar.element.hidden = stock === null;
       bar.update({ available: available ?? 0, held, sold });
       setText(cap, stock === null ? t("noCap") : t("capFact", { available: formatCount(available ?? 0), stock: formatCount(stock) }));

@@ -1,32 +1,39 @@
-// What an operator can do to one order.
+// What an operator can do to one order. Afterwards the order is read again, and what is reported is
+// how it stands: a colleague may have been first.
 
 import { newKey } from "/common/api.js";
-import { fill, h } from "/common/dom.js";
+import { h } from "/common/dom.js";
 import { formatCount } from "/common/format.js";
 import { actionButton } from "/common/widgets.js";
-import { change } from "./backend.js";
+import { call, change } from "./backend.js";
 import { askFor } from "./inputs.js";
-import { count, flag, text } from "./kinds.js";
+import { amount, count, flag, text } from "./kinds.js";
+import { moneyOf } from "./table.js";
 import { toast } from "./toast.js";
 import { t } from "./words.js";
 
 /** @typedef {import("./inputs.js").Field} Field */
 
-/** @type {Field} */
-const PAYMENT_REF = { name: "payment_ref", kind: text, label: ["Payment reference", "支付单号"], hint: ["Optional.", "选填。"], rule: ["That reference is too long.", "单号过长。"] };
+/** @type {Field[]} */
+const PAYMENT = [
+  { name: "payment_ref", kind: text, label: ["Payment reference", "支付单号"], hint: ["Optional.", "选填。"] },
+  { name: "amount", kind: amount, label: ["Amount paid", "实付金额"], hint: ["Empty: the total.", "留空表示全额。"] },
+];
 
 /** @type {Field} */
 const RESTOCK = { name: "restock", kind: flag, label: ["Put the units back on sale", "将商品退回库存"], hint: ["Otherwise they are written off.", "否则作报损处理。"] };
 
+/** @type {Field} */
+const REFUND = { name: "refund", kind: flag, label: ["Refund what was paid for them", "退还相应款项"], hint: ["Otherwise the shop keeps the money.", "否则款项不予退还。"] };
+
 /** @type {Field[]} */
 const RETURN = [
   { name: "quantity", kind: count, required: true, label: ["Units returned", "退货数量"] },
-  { ...PAYMENT_REF, name: "return_ref", label: ["Return reference", "退货单号"], hint: ["Optional. Each counts once for an order.", "选填。同一单号对一个订单只生效一次。"] },
-  RESTOCK,
+  { name: "return_ref", kind: text, label: ["Return reference", "退货单号"], hint: ["Optional. Each counts once for an order.", "选填。同一单号对一个订单只生效一次。"] },
 ];
 
-/** @type {(order: Order, action: string, body: object) => Promise<Reply>} */
-const send = ({ sale_id, order_id }, action, body) => change("POST", `/sales/${sale_id}/orders/${order_id}/${action}`, { body });
+/** @param {Order} order */
+const pathOf = ({ sale_id, order_id }) => `/sales/${sale_id}/orders/${order_id}`;
 
 /** @param {Order} order */
 const unitsKept = ({ quantity, returned }) => quantity - returned;
@@ -37,42 +44,56 @@ const whose = (order) => [
   order.basket_id !== null && order.state !== "confirmed" && h("p", { class: "notice warn" }, t("wholeBasket")),
 ];
 
-/** @param {Order} order */
+/**
+ * @param {Order} order
+ * @param {(now: (Order & Bill) | undefined) => [text: string, isAsAsked: boolean]} describe
+ */
+async function report(order, describe) {
+  const { ok, body } = await call("GET", pathOf(order));
+  const [words, isAsAsked] = describe(ok ? body : undefined);
+  const isOwed = Number(body.refund_due) > 0;
+  toast(isOwed ? `${words} ${t("refundIsDue", { amount: moneyOf(body.refund_due, body.currency) })}` : words, isAsAsked && !isOwed ? "good" : "warn");
+}
+
+/** @param {Order & Partial<Bill>} order */
 function confirm(order) {
   const id = order.order_id;
   return askFor(t("confirm.question", { id }), {
     action: t("confirm.action"),
-    intro: h("div", { class: "intro" }, ...whose(order)),
-    fields: [PAYMENT_REF],
-    async send(changes) {
-      const reply = await send(order, "confirm", changes);
+    intro: h("div", { class: "intro" }, ...whose(order), order.total && h("p", {}, t("totalFact", { amount: moneyOf(order.total, order.currency) }))),
+    fields: PAYMENT,
+    hasKey: true,
+    async send(body) {
+      const reply = await change("POST", `${pathOf(order)}/confirm`, { body });
       if (!reply.ok) return reply;
       const result = /** @type {"confirmed" | "cancelled" | "refund_needed"} */ (reply.body.result);
-      toast(t(`settled.${result}`, { id }), result === "confirmed" ? "good" : "warn");
+      await report(order, () => [t(`settled.${result}`, { id }), result === "confirmed"]);
     },
   });
 }
 
-/** @param {Order} order */
-function cancel(order) {
+/**
+ * @param {Order} order
+ * @param {string} [news] why the question is asked again
+ * @returns {Promise<void>}
+ */
+function cancel(order, news) {
   const id = order.order_id;
-  const explain = () => [...whose(order), order.state === "held" ? h("p", {}, t("cancel.unpaid")) : h("p", { class: "notice warn" }, t("cancel.paid"))];
-  const intro = h("div", { class: "intro" }, ...explain());
+  const isHeld = order.state === "held";
   return askFor(t("cancel.question", { id }), {
     action: t("cancel.action"),
-    intro,
-    fields: [RESTOCK],
-    values: { restock: true },
-    async send(changes) {
-      const reply = await send(order, "cancel", { ...changes, if_state: order.state });
-      if (reply.status === 412) {
-        order = { ...order, state: reply.body.state };
-        fill(intro, ...explain());
-        return t("paidMeanwhile");
-      }
+    intro: h("div", { class: "intro" }, news && h("p", { class: "notice bad", role: "alert" }, news),
+      ...whose(order), h("p", { class: !isHeld && "notice warn" }, t(isHeld ? "cancel.unpaid" : "cancel.paid"))),
+    fields: isHeld ? [RESTOCK] : [RESTOCK, REFUND],
+    values: { restock: true, refund: true },
+    async send({ restock = true, refund }) {
+      const reply = await change("POST", `${pathOf(order)}/cancel`, { body: { restock, refund, if_state: order.state } });
+      if (reply.status === 412) return () => cancel({ ...order, state: reply.body.state }, t("paidMeanwhile"));
       if (!reply.ok) return reply;
-      const result = /** @type {"cancelled" | "expired"} */ (reply.body.result);
-      toast(t(`settled.${result}`, { id }), result === "cancelled" ? "good" : "warn");
+      const { result, written_off } = reply.body;
+      const isAsAsked = result === "cancelled" && written_off !== restock;
+      const what = result === "expired" ? "settled.expired" : isAsAsked ? "settled.cancelled" : "cancel.late";
+      await report(order, () => [`${t(what, { id })} ${t(written_off ? "cancel.writtenOff" : "cancel.restocked")}`, isAsAsked]);
     },
   });
 }
@@ -80,18 +101,18 @@ function cancel(order) {
 /** @param {Order} order */
 function takeBack(order) {
   const id = order.order_id;
-  const values = { quantity: 1, restock: true };
+  const values = { quantity: 1, restock: true, refund: true };
   const return_ref = `dashboard-${newKey()}`;
   return askFor(t("return.question", { id }), {
     action: t("return.action"),
     intro: h("div", { class: "intro" }, ...whose(order)),
-    fields: RETURN,
+    fields: [...RETURN, RESTOCK, REFUND],
     values,
     hasKey: true,
     async send(changes) {
-      const reply = await send(order, "return", { ...values, return_ref, ...changes });
+      const reply = await change("POST", `${pathOf(order)}/return`, { body: { ...values, return_ref, ...changes } });
       if (!reply.ok) return reply.body.code === "too_many" ? { field: "quantity", text: t("problem.too_many") } : reply;
-      toast(t("return.done", { id }));
+      await report(order, (now) => (now?.returned === order.returned ? [t("return.repeated", { id }), false] : [t("return.done", { id }), true]));
     },
   });
 }

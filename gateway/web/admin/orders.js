@@ -1,36 +1,23 @@
-// A sale's orders: follow them, find one, or download them all.
+// Lists of orders. Those of a sale or a group can be followed, searched and downloaded.
 
 import { h } from "/common/dom.js";
 import { formatCount, formatTime } from "/common/format.js";
-import { actionButton, badge } from "/common/widgets.js";
+import { fullName } from "/common/members.js";
+import { badge } from "/common/widgets.js";
 import { t as shared } from "/common/words.js";
-import { call, complaintAboutReading } from "./backend.js";
+import { downloadButton } from "./download.js";
 import { orderButtons } from "./order-actions.js";
 import { searchPanel } from "./search-panel.js";
-import { long, priceOf, table } from "./table.js";
-import { toast } from "./toast.js";
+import { idOf, isGroup, pathOf } from "./subject.js";
+import { buyerLink, long, orderLink, priceOf, saleLink, table } from "./table.js";
 import { t } from "./words.js";
 
-const DOWNLOAD_TIMEOUT_MS = 600_000;
 const STATES = /** @type {const} */ (["held", "confirmed", "cancelled", "expired"]);
 
-/**
- * A plain link could not carry the token, and would keep the first half of an export that is cut.
- * @param {string} saleId
- */
-async function download(saleId) {
-  const reply = await call("GET", `/sales/${saleId}/orders.csv?columns=all`, { read: (response) => response.blob(), timeoutMs: DOWNLOAD_TIMEOUT_MS });
-  if (!reply.ok) return toast(`${t("notDownloaded")} ${complaintAboutReading(reply)}`, "bad");
-  const href = URL.createObjectURL(reply.body);
-  h("a", { href, download: `sale-${saleId}-orders.csv` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  toast(t("downloaded"));
-}
-
 /** @type {import("./table.js").Column<Order>[]} */
-const COLUMNS = [
-  [t("order"), (order) => order.order_id],
-  [t("buyer"), (order) => long(order.buyer_id)],
+export const ORDER_COLUMNS = [
+  [t("order"), orderLink],
+  [t("buyer"), (order) => buyerLink(order.buyer_id)],
   [t("quantity"), ({ quantity, returned }) => h("span", {}, formatCount(quantity), returned > 0 && h("small", {}, t("returnedFact", { count: formatCount(returned) })))],
   [t("price"), priceOf],
   [t("state"), (order) => (order.written_off ? h("span", { class: "badge bad" }, t("writtenOff")) : badge(order.state))],
@@ -39,20 +26,26 @@ const COLUMNS = [
   [t("actions"), orderButtons],
 ];
 
+/** @type {import("./table.js").Column<Named>} */
+export const SALE_COLUMN = [t("sale"), ({ sale_id, sale_name, group_name }) => saleLink(sale_id, fullName(sale_name, group_name))];
+
 /**
- * @param {string} saleId
+ * @param {Subject} subject
  * @param {AbortSignal} signal
  */
-export function ordersPanel(saleId, signal) {
+export function ordersPanel(subject, signal) {
+  /** @type {import("./table.js").Column<Order & Named>[]} */
+  const columns = [...ORDER_COLUMNS];
+  if (isGroup(subject)) columns.splice(1, 0, [t("member"), (order) => saleLink(order.sale_id, order.sale_name)]);
   return searchPanel({
     title: t("orderList"),
-    path: `/sales/${saleId}/orders`,
+    path: `${pathOf(subject)}/orders`,
     query: (q) => ({ q, sort: "latest" }),
     member: "orders",
-    rows: table(t("orderList"), COLUMNS, t("noOrders")),
+    rows: table(t("orderList"), columns, t("noOrders")),
     searchLabel: t("buyerOrOrder"),
     states: STATES.map((state) => [state, shared(`state.${state}`)]),
-    tool: actionButton(t("download"), () => download(saleId)),
+    tool: downloadButton(idOf(subject), "orders"),
     signal,
   });
 }

@@ -1,11 +1,14 @@
-// Loads a presale's invitations and codes.
+// A presale's invitations and codes: load them, find one, remove some.
 
 import { h, setText } from "/common/dom.js";
-import { formatCount } from "/common/format.js";
+import { formatCount, formatTime } from "/common/format.js";
 import { actionButton } from "/common/widgets.js";
-import { call, edits } from "./backend.js";
+import { call, change, complaintAbout, edits } from "./backend.js";
 import { follow } from "./follow.js";
+import { askFor } from "./inputs.js";
 import { count, moment } from "./kinds.js";
+import { searchPanel } from "./search-panel.js";
+import { buyerLink, card, long, table } from "./table.js";
 import { toast } from "./toast.js";
 import { askForSheet, sendInParts } from "./upload.js";
 import { t } from "./words.js";
@@ -29,7 +32,7 @@ const STARTS_AT = {
   name: "starts_at",
   kind: moment,
   label: ["They may buy from", "可购买时间"],
-  hint: ["Empty: at once, or if the sale is by invitation only, from its opening.", "留空表示立即；若活动仅限受邀者，则从活动开始时起。"],
+  hint: ["Empty: at once, or from the opening if the sale is by invitation only. Those already there keep their time.", "留空表示立即；若活动仅限受邀者，则从活动开始时起。已有的保持原时间。"],
 };
 
 /** `counted` is the member of the answer that says how many made a change. */
@@ -37,6 +40,7 @@ const LOADS = {
   invite: { route: "invitations", counted: "invited", column: BUYER, fields: [STARTS_AT] },
   addCodes: { route: "codes", counted: "added", column: CODE, fields: [USES, STARTS_AT] },
   uninvite: { route: "invitations/remove", counted: "uninvited", column: BUYER, fields: [] },
+  removeCodes: { route: "codes/remove", counted: "removed", column: CODE, fields: [] },
 };
 
 /**
@@ -57,8 +61,9 @@ function load(path, what) {
       const { refusal, bodies, sent } = await sendInParts(items, (part) => call("POST", `${path}/${route}`, { body: { ...terms, [`${column.name}s`]: part } }), progress);
       edits.dispatchEvent(new Event("change"));
       if (refusal) {
-        refusal.body.detail &&= refusal.body.detail.replace(/number (\d+) is not/, (/** @type {string} */ _, /** @type {string} */ n) => `row ${numbers[sent + Number(n) - 1]} is not`);
-        return refusal;
+        const asRow = (/** @type {string} */ _, /** @type {string} */ n) => `row ${numbers[sent + Number(n) - 1]} is not`;
+        const detail = refusal.body.detail?.replace(/number (\d+) is not/, asRow);
+        return detail === refusal.body.detail ? refusal : complaintAbout({ ...refusal, body: { detail } });
       }
       toast(t(`${what}.done`, { total: formatCount(items.length), count: formatCount(bodies.reduce((sum, body) => sum + body[counted], 0)) }));
     },
@@ -67,10 +72,30 @@ function load(path, what) {
 
 /**
  * @param {string} path of the sale or group
+ * @param {"uninvite" | "removeCodes"} what
+ * @param {string} item
+ */
+export function removeButton(path, what, item) {
+  const { route, counted, column } = LOADS[what];
+  const action = t(`${what}.action`);
+  const remove = () => askFor(t(`${what}.question`, { item }), {
+    action,
+    intro: h("p", {}, t(`${what}.warning`)),
+    async send() {
+      const reply = await change("POST", `${path}/${route}`, { body: { [`${column.name}s`]: [item] } });
+      if (!reply.ok) return reply;
+      toast(t(reply.body[counted] ? "removed" : "goneAlready", { item }), reply.body[counted] ? "good" : "warn");
+    },
+  });
+  return h("div", { class: "buttons" }, actionButton(action, remove, "danger"));
+}
+
+/**
+ * @param {string} path of the sale or group
  * @param {AbortSignal} signal
  */
-export function presalePanel(path, signal) {
-  const counts = h("p", { class: "faint" });
+export function presalePanels(path, signal) {
+  const counts = h("p");
   follow({
     path: () => `${path}/presale`,
     signal,
@@ -78,6 +103,24 @@ export function presalePanel(path, signal) {
     isCostly: () => true,
     use: ({ body }) => setText(counts, t("presaleFact", Object.fromEntries(Object.entries(body).map(([name, n]) => [name, formatCount(n)])))),
   });
-  const buttons = /** @type {const} */ (["invite", "addCodes", "uninvite"]).map((what) => actionButton(t(what), () => load(path, what)));
-  return h("section", { class: "card panel" }, h("header", {}, h("h2", {}, t("presale")), h("div", { class: "buttons" }, ...buttons)), counts);
+  const buttons = /** @type {const} */ (["invite", "uninvite", "addCodes", "removeCodes"]).map((what) => actionButton(t(what), () => load(path, what)));
+  /** @type {import("./table.js").Column<{starts_at: string | null}>} */
+  const from = [t("from"), ({ starts_at }) => starts_at && formatTime(starts_at)];
+  const invitations = table(t("invitations"), /** @type {import("./table.js").Column<Invitation>[]} */ ([
+    [t("buyer"), ({ buyer_id }) => buyerLink(buyer_id)],
+    from,
+    [t("actions"), ({ buyer_id }) => removeButton(path, "uninvite", buyer_id)],
+  ]), t("noInvitations"));
+  const codes = table(t("codes"), /** @type {import("./table.js").Column<Code>[]} */ ([
+    [t("code"), ({ code }) => long(code)],
+    [t("usesTaken"), ({ used, uses }) => `${formatCount(used)} / ${formatCount(uses)}`],
+    from,
+    [t("actions"), ({ code }) => removeButton(path, "removeCodes", code)],
+  ]), t("noCodes"));
+  const query = (/** @type {string} */ q) => ({ q });
+  return [
+    card(t("presale"), counts, h("div", { class: "tools" }, ...buttons)),
+    searchPanel({ title: t("invitations"), path: `${path}/invitations`, query, member: "invitations", rows: invitations, searchLabel: t("buyer"), signal }),
+    searchPanel({ title: t("codes"), path: `${path}/codes`, query, member: "codes", rows: codes, searchLabel: t("code"), signal }),
+  ];
 }

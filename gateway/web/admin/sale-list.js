@@ -2,9 +2,7 @@
 
 import { h, redrawOnChange, setText } from "/common/dom.js";
 import { formatCount } from "/common/format.js";
-import { saleIdIn } from "/common/frame.js";
 import { actionButton, badge, stockBar } from "/common/widgets.js";
-import { eraseBuyer } from "./erase.js";
 import { followPages } from "./follow.js";
 import { importSales } from "./import.js";
 import { create } from "./sale-form.js";
@@ -31,7 +29,7 @@ function entry(first) {
   const link = h("a", { href: linkTo(first) }, group, name, h("span", { class: "spread" }, state, facts), bar.element);
   return {
     element: h("li", {}, link),
-    mark: () => (link.ariaCurrent = location.hash === link.hash ? "page" : null),
+    mark: () => (link.ariaCurrent = `${location.hash}/`.startsWith(`${link.hash}/`) ? "page" : null),
     /** @type {(subject: Subject, groups: Group[]) => void} */
     update(subject, groups) {
       setText(group, groups.find(({ group_id }) => !isGroup(subject) && group_id === subject.group_id)?.name ?? "");
@@ -48,8 +46,11 @@ function entry(first) {
  * @param {"groups" | "sales"} kind
  * @param {() => Record<string, string | number>} query
  * @param {AbortSignal} signal
+ * @param {() => void} onChange
  */
-function followList(kind, query, signal) {
+function followList(kind, query, signal, onChange) {
+  /** @type {"reading" | "cannotRead" | "noSales" | "shown"} */
+  let standing = "reading";
   /** @type {Map<string, ReturnType<typeof entry>>} */
   let entries = new Map();
   const list = h("ul");
@@ -63,13 +64,22 @@ function followList(kind, query, signal) {
     arrange([...entries.keys()]);
     markCurrent();
     const liveliest = subjects.find(({ state }) => state === "open") ?? subjects[0];
-    const isIdle = !saleIdIn(location.hash.slice(1)) && !document.querySelector("dialog, #sales input:focus");
+    const isIdle = ["", "#/"].includes(location.hash) && !document.querySelector("dialog, #sales input:focus");
     if (liveliest && isIdle) location.replace(linkTo(liveliest));
   }
 
   addEventListener("hashchange", markCurrent, { signal });
-  const pages = followPages(`/${kind}`, query, { signal, isCostly: () => Boolean(query().q), use: ({ body }) => show(body[kind], body.groups) });
-  return { elements: [list, pages.buttons], restart: pages.restart };
+  const pages = followPages(`/${kind}`, query, {
+    signal,
+    isCostly: () => Boolean(query().q),
+    use({ body }) {
+      show(body[kind], body.groups);
+      standing = body[kind].length ? "shown" : "noSales";
+      onChange();
+    },
+    miss: () => ((standing = "cannotRead"), onChange()),
+  });
+  return { elements: [list, pages.buttons], restart: pages.restart, standing: () => standing };
 }
 
 /**
@@ -86,9 +96,16 @@ export function followSales(signal) {
   const query = () => ({ limit: PAGE_SIZE, ...(q ? { q } : { state: which.value }) });
   const order = () => (!q && which.value === CURRENT ? "starts_at" : "-ends_at");
   const lists = [
-    followList("groups", query, signal),
-    followList("sales", () => ({ ...query(), sort: order(), group_id: q ? "" : "none" }), signal),
+    followList("groups", query, signal, explain),
+    followList("sales", () => ({ ...query(), sort: order(), group_id: q ? "" : "none" }), signal, explain),
   ];
+  const remark = h("p", { class: "faint", role: "status" }, t("reading"));
+
+  function explain() {
+    const standings = lists.map((list) => list.standing());
+    const gravest = /** @type {const} */ (["cannotRead", "reading", "shown", "noSales"]).find((each) => standings.includes(each));
+    setText(remark, gravest && gravest !== "shown" ? t(gravest === "cannotRead" ? "salesNotRead" : gravest) : "");
+  }
 
   /** @param {Event} [event] */
   function search(event) {
@@ -102,9 +119,9 @@ export function followSales(signal) {
     h("div", { class: "spread" }, h("h2", {}, t("sales")), actionButton(t("new.sale"), () => create("sale"), "primary")),
     h("div", { class: "buttons more" },
       actionButton(t("new.group"), () => create("group"), "link"),
-      actionButton(t("import"), importSales, "link"),
-      actionButton(t("erase"), eraseBuyer, "link")),
+      actionButton(t("import"), importSales, "link")),
     h("form", { class: "tools", role: "search", submit: search }, box, which),
-    h("div", { class: "lists" }, ...lists.flatMap((list) => list.elements), h("p", { class: "faint nothing" }, t("noSales"))),
+    remark,
+    h("div", { class: "lists" }, ...lists.flatMap((list) => list.elements)),
   ];
 }

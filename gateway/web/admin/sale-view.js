@@ -1,4 +1,4 @@
-// One sale or group: its controls, the live plots, its orders or members, and its check and history.
+// One sale or group: its heading and controls, and under them one of its sections.
 
 import { fill, h, redrawOnChange, setText } from "/common/dom.js";
 import { formatCount, formatDuration, formatMoney, formatTime } from "/common/format.js";
@@ -7,13 +7,16 @@ import { badge } from "/common/widgets.js";
 import { checkPanel, historyPanel } from "./audit.js";
 import { withQuery } from "./backend.js";
 import { saleControls } from "./controls.js";
-import { follow } from "./follow.js";
+import { follow, followWhole } from "./follow.js";
 import { linePanels } from "./line.js";
 import { livePanels } from "./live.js";
 import { membersPanel } from "./members.js";
+import { paymentsPanel, refundsPanel } from "./money.js";
+import { orderPanels } from "./order-view.js";
 import { ordersPanel } from "./orders.js";
-import { presalePanel } from "./presale.js";
-import { idOf, isGroup, pathOf, roleOf } from "./subject.js";
+import { presalePanels } from "./presale.js";
+import { reportPanels } from "./report.js";
+import { idOf, isGroup, linkTo, pathOf, roleOf } from "./subject.js";
 import { t } from "./words.js";
 
 /**
@@ -24,7 +27,7 @@ function summaryOf(sale, group) {
   const { starts_at, ends_at } = timesOf(sale, group);
   const facts = [
     t(isGroup(sale) ? "groupNumber" : "saleNumber", { id: idOf(sale) }),
-    !isGroup(sale) && sale.price !== null && formatMoney(sale.price, sale.currency),
+    sale.price !== null && formatMoney(sale.price, sale.currency),
     !isGroup(sale) && sale.buyable < sale.available && t("cappedFact", { count: formatCount(sale.buyable) }),
     sale.per_buyer !== null && t("perBuyerFact", { count: formatCount(sale.per_buyer) }),
     sale.hold !== null && t("holdFact", { duration: formatDuration(sale.hold) }),
@@ -69,38 +72,60 @@ function heading(sale, signal) {
   return { element: h("div", {}, isMember && up, h("div", { class: "title" }, name, state), summary), update };
 }
 
-/**
- * @param {Seen} first
- * @param {AbortSignal} signal
- * @returns {SeenPart}
- */
-function salePage(first, signal) {
+/** @typedef {{elements: import("/common/dom.js").Child[], update?: SeenPart["update"]}} Section */
+
+/** @type {(first: Seen, signal: AbortSignal) => Section} */
+function overview(first, signal) {
   const id = idOf(first);
-  const title = heading(first, signal);
-  const controls = saleControls(first);
-  const members = isGroup(first) ? membersPanel(id, signal) : undefined;
-  const isMember = roleOf(first) === "member";
-  const line = isMember || first.allocation === "first_come" ? undefined : linePanels(first, signal);
+  const members = isGroup(first) ? membersPanel(first, signal) : undefined;
+  const line = roleOf(first) === "member" || first.allocation === "first_come" ? undefined : linePanels(first, signal);
   return {
-    element: h("div", { class: "sale" },
-      h("header", {}, title.element, controls.element),
+    elements: [
       members?.element,
       line?.element,
       livePanels(id, signal, line?.plot),
-      !members && ordersPanel(id, signal),
+      ordersPanel(first, signal),
       line?.entries,
-      !isMember && presalePanel(pathOf(first), signal),
-      h("div", { class: "audit" }, checkPanel(id), historyPanel(id, signal))),
-    update: (sale) => [title, controls, members, line].forEach((part) => part?.update(sale)),
+      h("div", { class: "audit" }, checkPanel(id), historyPanel(id, signal)),
+    ],
+    update: (sale) => [members, line].forEach((part) => part?.update(sale)),
+  };
+}
+
+/** @type {Record<string, {label: string, draw: (first: Seen, signal: AbortSignal) => Section}>} by what follows the id in the address */
+const SECTIONS = {
+  "": { label: t("overview"), draw: overview },
+  "/presale": { label: t("presale"), draw: (sale, signal) => ({ elements: presalePanels(`/sales/${sale.group_id ?? idOf(sale)}`, signal) }) },
+  "/payments": { label: t("payments"), draw: (sale, signal) => ({ elements: [refundsPanel(idOf(sale), signal), paymentsPanel(idOf(sale), signal)] }) },
+  "/report": { label: t("report"), draw: (sale, signal) => ({ elements: reportPanels(sale, signal) }) },
+};
+
+/**
+ * @param {Seen} first
+ * @param {string} rest of the address: a section, or an order
+ * @param {AbortSignal} signal
+ * @returns {SeenPart}
+ */
+function salePage(first, rest, signal) {
+  const title = heading(first, signal);
+  const controls = saleControls(first);
+  const section = SECTIONS[rest]?.draw(first, signal) ?? { elements: orderPanels(pathOf(first) + rest, signal) };
+  const tabs = Object.entries(SECTIONS).map(([path, { label }]) => h("a", { href: linkTo(first) + path, "aria-current": path === rest && "page" }, label));
+  return {
+    element: h("div", { class: "sale" },
+      h("header", {}, title.element, controls.element), h("nav", { class: "tabs", "aria-label": t("sections") }, ...tabs), ...section.elements),
+    update: (sale) => [title, controls, section].forEach((part) => part.update?.(sale)),
   };
 }
 
 /**
  * @param {string} saleId
+ * @param {string} rest of the address
  * @param {AbortSignal} signal
  */
-export function saleView(saleId, signal) {
+export function saleView(saleId, rest, signal) {
   const view = h("div");
+  if (!Object.hasOwn(SECTIONS, rest) && !/^\/orders\/\d+$/.test(rest)) rest = "";
   /** @type {SeenPart | undefined} */
   let page;
   let layout = "";
@@ -116,18 +141,21 @@ export function saleView(saleId, signal) {
       layout = wanted;
       leaving.abort();
       leaving = new AbortController();
-      page = sale && salePage(sale, leaving.signal);
+      page = sale && salePage(sale, rest, leaving.signal);
       fill(view, page?.element ?? h("h1", { class: "empty" }, t("problem.no_such_sale")));
     }
     if (sale) page?.update(sale);
   }
 
   signal.addEventListener("abort", () => leaving.abort());
-  follow({
+  const trouble = followWhole({
     path: () => `/sales/${saleId}`,
     signal,
     use: ({ body, etag }) => show({ ...body, etag }),
-    miss: (reply) => (reply?.status === 404 || reply?.status === 400) && show(),
+    miss(reply) {
+      if (reply?.status === 404 || reply?.status === 400) show();
+      if (layout) setText(trouble, "");
+    },
   });
-  return view;
+  return h("div", {}, trouble, view);
 }

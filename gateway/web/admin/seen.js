@@ -10,7 +10,7 @@ import { t } from "./words.js";
 /**
  * @typedef {object} Action
  * @property {(seen: Seen) => import("/common/dom.js").Child[]} explain what it will do
- * @property {(seen: Seen, headers: Record<string, string>, changes: import("./inputs.js").Values) => Promise<Reply | string | void>} send
+ * @property {(seen: Seen, headers: Record<string, string>, changes: import("./inputs.js").Values) => Promise<Reply | import("/common/widgets.js").Complaint | void>} send
  */
 
 /**
@@ -26,7 +26,7 @@ export function askAbout(title, seen, { explain, send, ...question }) {
     values: valuesOf(seen),
     async send(changes, rebase) {
       const refusal = await send(seen, { "If-Match": seen.etag }, changes);
-      if (typeof refusal !== "object" || refusal.status !== 412) return refusal;
+      if (typeof refusal !== "object" || !("status" in refusal) || refusal.status !== 412) return refusal;
       const before = seen;
       seen = { ...refusal.body.sale, etag: refusal.etag };
       fill(intro, ...explain(seen));

@@ -19,9 +19,6 @@ const LONGEST_VALUE = 60;
 /** @type {import("/common/language.js").Phrase} */
 const NO_LIMIT = ["Empty: no limit.", "留空表示不限。"];
 
-/** @type {import("/common/language.js").Phrase} */
-const NOT_NEGATIVE = ["Give a whole number, 0 or more.", "请填写不小于 0 的整数。"];
-
 /** @type {Role[]} */
 const BOUGHT = ["sale", "member"];
 
@@ -36,27 +33,28 @@ const under = (...allocations) => (typed) => !typed.allocation || allocations.so
 
 /** @type {Setting[]} */
 export const SETTINGS = [
-  { name: "name", kind: text, required: true, span: 6, label: ["Name", "名称"], rule: ["That name is too long.", "名称过长。"] },
+  { name: "name", kind: text, required: true, span: 6, label: ["Name", "名称"] },
   { name: "sale_id", of: BOUGHT, kind: id, required: true, fixed: true, span: 3, label: ["Sale id", "活动编号"], hint: ["A whole number of your choice.", "自定义的整数。"] },
   { name: "group_id", of: ["group"], kind: id, required: true, fixed: true, span: 3, label: ["Group id", "分组编号"], hint: ["One that no sale has.", "不能与活动编号重复。"] },
-  { name: "stock", of: BOUGHT, kind: count, required: true, fixed: true, span: 3, label: ["Stock", "库存"], rule: NOT_NEGATIVE },
-  { name: "stock", of: ["group"], kind: count, fixed: true, span: 3, label: ["Cap", "总量上限"], hint: ["Units over all members. Empty: none.", "所有成员合计，留空表示不限。"], rule: NOT_NEGATIVE },
-  { name: "starts_at", kind: moment, span: 3, label: ["Opens", "开始时间"], hint: ["Empty: at once.", "留空表示立即开始。"], rule: ["The opening must be earlier than the end.", "开始时间必须早于结束时间。"] },
-  { name: "ends_at", kind: moment, span: 3, label: ["Ends", "结束时间"], hint: ["Empty: never.", "留空表示不限。"], rule: ["The end must be later than the opening.", "结束时间必须晚于开始时间。"] },
-  { name: "price", of: BOUGHT, kind: amount, label: ["Price", "价格"], hint: ["Such as 19.90.", "例如 19.90。"] },
+  { name: "stock", of: BOUGHT, kind: count, required: true, fixed: true, span: 3, label: ["Stock", "库存"] },
+  { name: "stock", of: ["group"], kind: count, fixed: true, span: 3, label: ["Cap", "总量上限"], hint: ["Units over all members. Empty: none.", "所有成员合计，留空表示不限。"] },
+  { name: "starts_at", kind: moment, span: 3, label: ["Opens", "开始时间"], hint: ["Empty: at once.", "留空表示立即开始。"] },
+  { name: "ends_at", kind: moment, span: 3, label: ["Ends", "结束时间"], hint: ["Empty: never.", "留空表示不限。"] },
+  { name: "price", of: SHARED, kind: amount, label: ["Price", "价格"], hint: ["Such as 19.90.", "例如 19.90。"] },
+  { name: "price", of: ["member"], kind: amount, label: ["Price", "价格"], hint: ["Empty: the group's.", "留空表示同分组。"] },
   { name: "list_price", of: BOUGHT, kind: amount, inDetails: true, label: ["List price", "原价"], hint: ["Shown struck out.", "以划线价显示。"] },
-  { name: "currency", of: BOUGHT, kind: text, label: ["Currency", "币种"], hint: ["Such as USD.", "例如 CNY。"], rule: ["Give a short code or word.", "请填写简短的代码或名称。"] },
+  { name: "currency", kind: text, label: ["Currency", "币种"], hint: ["Such as USD.", "例如 CNY。"] },
   { name: "per_buyer", kind: count, initial: 1, label: ["Units per buyer", "每人限购"], hint: NO_LIMIT },
   { name: "hold", of: SHARED, kind: seconds, label: ["Time to pay", "付款时限"], hint: ["Empty: confirmed at once.", "留空表示下单即确认。"] },
   { name: "gate", of: SHARED, kind: gate, initial: "open", label: ["Gate", "验证方式"] },
   { name: "max_attempts", of: SHARED, kind: count, label: ["Attempts per buyer", "每人尝试次数"], hint: NO_LIMIT },
   { name: "attempt_window", of: SHARED, kind: seconds, required: true, initial: 5, label: ["Window", "时间窗口"], hint: ["For counting attempts.", "用于统计尝试次数。"] },
   { name: "token_ttl", of: SHARED, kind: seconds, required: true, initial: 300, label: ["Token lifetime", "令牌有效期"], hint: ["Behind a gate.", "需验证时生效。"] },
-  { name: "allocation", of: SHARED, kind: { ...allocation, remark: async (value) => t.find(`about.${value}`) }, initial: "first_come", span: 3, label: ["Allocation", "分配方式"], rule: ["The other settings do not allow this one.", "与其他设置不符。"] },
+  { name: "allocation", of: SHARED, kind: { ...allocation, remark: async (value) => t.find(`about.${value}`) }, initial: "first_come", span: 3, label: ["Allocation", "分配方式"] },
   { name: "invite_only", of: SHARED, kind: flag, initial: false, span: 3, label: ["By invitation only", "仅限受邀者"], hint: ["Others need a code.", "其他人需要兑换码。"] },
-  { name: "offer_hold", of: SHARED, kind: seconds, when: under("waitlist", "draw"), label: ["Time for an offer", "获购后付款时限"], hint: ["Empty: the time to pay.", "留空表示同付款时限。"], rule: ["Offers need a time of up to a year, here or as the time to pay.", "请在此处或付款时限中填写不超过一年的时长。"] },
-  { name: "pace", of: SHARED, kind: count, when: under("waitlist", "draw", "room"), label: ["Pace", "放行速度"], hint: ["Buyers served a minute.", "每分钟放行的人数。"], rule: ["Give a whole number, 1 or more. A room must have one.", "请填写不小于 1 的整数，等候室必须填写。"] },
-  { name: "beacon", of: SHARED, kind: text, when: under("draw", "room"), label: ["Beacon", "随机信标"], hint: ["Optional. Names a public random value, to come after the opening.", "选填。指明一个在开始后才公布的公开随机值。"], rule: ["Only a draw or a room has a beacon, and its name must be short.", "只有抽签和等候室可设置信标，且名称不能过长。"] },
+  { name: "offer_hold", of: SHARED, kind: seconds, when: under("waitlist", "draw"), label: ["Time for an offer", "获购后付款时限"], hint: ["Empty: the time to pay.", "留空表示同付款时限。"] },
+  { name: "pace", of: SHARED, kind: count, when: under("waitlist", "draw", "room"), label: ["Pace", "放行速度"], hint: ["Buyers served a minute.", "每分钟放行的人数。"] },
+  { name: "beacon", of: SHARED, kind: text, when: under("draw", "room"), label: ["Beacon", "随机信标"], hint: ["Optional. Names a public random value, to come after the opening.", "选填。指明一个在开始后才公布的公开随机值。"] },
   { name: "description", kind: paragraph, inDetails: true, span: 3, label: ["Description", "商品描述"] },
   { name: "picture", kind: picture, inDetails: true, span: 3, label: ["Picture", "商品图片"], hint: ["An https: address or a data: URI.", "https: 地址或 data: URI。"] },
 ];
@@ -97,5 +95,5 @@ export function describeEdit(name, from, to, inDetails = false) {
 
 /** @type {(before: any, after: any) => string[]} of two readings of a sale */
 export const describeEdits = (before, after) =>
-  [...SETTINGS.filter(({ fixed, inDetails }) => !fixed && !inDetails).map(({ name }) => name), "details"]
+  [...new Set(SETTINGS.filter(({ fixed, inDetails }) => !fixed && !inDetails).map(({ name }) => name)), "details"]
     .flatMap((name) => describeEdit(name, before[name], after[name]));

@@ -20,3 +20,6 @@ export const linkTo = (subject) => `#${pathOf(subject)}`;
  * @returns {Role}
  */
 export const roleOf = (subject) => (isGroup(subject) ? "group" : subject.group_id === null ? "sale" : "member");
+
+/** @param {{allocation?: string, starts_at?: string | null}} terms */
+export const isDrawnAtOnce = ({ allocation, starts_at }) => allocation === "draw" && !(Date.parse(starts_at ?? "") > Date.now());

@@ -14,8 +14,23 @@ import { formatMoney } from "/common/format.js";
  */
 export const long = (text) => text && h("span", { class: "long" }, text);
 
+/** @type {(amount: string | null, currency: string | null) => string} */
+export const moneyOf = (amount, currency) => (amount === null ? "" : formatMoney(amount, currency));
+
 /** @param {Sale | Order} priced */
-export const priceOf = ({ price, currency }) => price !== null && formatMoney(price, currency);
+export const priceOf = ({ price, currency }) => moneyOf(price, currency);
+
+/** @param {string} buyerId */
+export const buyerLink = (buyerId) => h("a", { href: `#/search/${encodeURIComponent(buyerId)}` }, long(buyerId));
+
+/** @param {{sale_id: string, order_id: string | null}} order */
+export const orderLink = ({ sale_id, order_id }) => order_id && h("a", { href: `#/sales/${sale_id}/orders/${order_id}` }, order_id);
+
+/** @type {(saleId: string, name?: string) => HTMLElement} */
+export const saleLink = (saleId, name = saleId) => h("a", { href: `#/sales/${saleId}` }, long(name));
+
+/** @type {(title: string, ...content: import("/common/dom.js").Child[]) => HTMLElement} */
+export const card = (title, ...content) => h("section", { class: "card panel" }, h("h2", {}, title), ...content);
 
 /**
  * @template Row
@@ -33,4 +48,17 @@ export function table(name, columns, whenEmpty) {
         ? [h("tr", {}, h("td", { class: "faint", colspan: columns.length }, whenEmpty))]
         : rows.map((row) => h("tr", {}, ...columns.map(([heading, cellOf]) => h("td", { "data-label": heading }, cellOf(row)))))),
   };
+}
+
+/**
+ * A table of rows that are at hand.
+ * @template Row
+ * @param {string} name
+ * @param {Column<Row>[]} columns
+ * @param {Row[]} rows
+ */
+export function tableOf(name, columns, rows, whenEmpty = "") {
+  const { element, show } = table(name, columns, whenEmpty);
+  show(rows);
+  return element;
 }

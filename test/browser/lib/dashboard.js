@@ -1,6 +1,7 @@
 // What the dashboard's test files share.
 
 import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
 import { answer, button, openShop } from "./browser.js";
 import { eventually } from "./shop.js";
 
@@ -10,14 +11,14 @@ export const LAPTOP = { viewport: { width: 1280, height: 800 } };
 export function openBackOffice(...gatewayOptions) {
   const { shop, newPage } = openShop(...gatewayOptions);
 
-  /** Signs in by the link, and shows the sale or group if one is named. */
+  /** Signs in by the link, and shows the sale or group if one is named, as 7 or as "7/report". */
   async function openDashboard(t, saleId, options) {
     const page = await newPage(t, { ...LAPTOP, ...options });
     await page.goto(`${shop.adminUrl}/#token=${shop.adminToken}`);
     await page.locator("#sales").waitFor();
     if (saleId) {
       await page.evaluate((id) => (location.hash = `#/sales/${id}`), saleId);
-      await page.getByText(new RegExp(`^(Sale|Group|活动|分组) ${saleId}\\b`)).waitFor();
+      await page.getByRole("main").getByText(new RegExp(`^(Sale|Group|活动|分组) ${String(saleId).split("/")[0]}\\b`)).waitFor();
     }
     return page;
   }
@@ -62,3 +63,9 @@ export const loseAnswer = (page, url) =>
   }, { times: 1 });
 
 export const dialogCloses = (page) => eventually(() => page.getByRole("dialog").count(), 0);
+
+/** Presses the button, and resolves to the file's text. */
+export async function download(page, name = "Download CSV") {
+  const [file] = await Promise.all([page.waitForEvent("download"), button(page, name).click()]);
+  return readFile(await file.path(), "utf8");
+}
