@@ -216,7 +216,9 @@ test("a presale, loaded from a spreadsheet", async () => {
   await call(403, "redeem", buyer("bob"), { code: "guess" });
   assert.equal((await call(403, "buy", buyer("bob"))).result, "not_invited");
   assert.ok((await call(200, "showEntry", buyer("ada"))).invitation);
-  await call(200, "showPresale", admin);
+  for (const name of ["showPresale", "listInvitations", "listCodes"]) await call(200, name, admin);
+  await call(200, "removeEntry", admin, { buyer_id: "ada" });
+  assert.equal((await api.expect(200, "search", { as: admin, q: "ada" })).body.buyers[0].invitations[0].sale_name, "Kettle");
 });
 
 test("a cross-site post and an oversized body are refused as documented", async () => {
@@ -232,6 +234,7 @@ test("every operation refuses a stranger and a missing sale as documented", asyn
   const bodies = {
     buyBasket: { lines: [{ sale_id: "404" }] }, restock: { delta: 1 }, returnUnits: { quantity: 1, return_ref: "r" },
     redeem: { code: "c" }, invite: { buyer_ids: ["b"] }, uninvite: { buyer_ids: ["b"] }, addCodes: { codes: ["c"] }, removeCodes: { codes: ["c"] },
+    removeEntry: { buyer_id: "b" },
   };
   for (const { operationId, parameters, security, responses, isAdmin } of api.operations) {
     const missing = Object.fromEntries(parameters.filter((each) => each.in === "path").map(({ name }) => [name, "404"]));
