@@ -1,9 +1,8 @@
 /*
  * The batcher.
  *
- * A free connection takes whatever is waiting, with no delay to gather more: a lone buyer goes at
- * once, and a crowd forms batches while earlier ones are in flight. Sales take turns, and share a
- * batch as long as there is room.
+ * A free connection takes whatever is waiting: a lone buyer goes at once, and a crowd forms batches
+ * while earlier ones are in flight. Sales take turns, and share a batch as long as there is room.
  *
  * Sharing must not spread trouble. Every batch has a short lock timeout, so none is stuck for long
  * behind someone's open transaction. When a batch fails, the blame is narrowed step by step:
@@ -29,6 +28,14 @@
 
 /* One batch works while the other waits for the disk. More would only make them smaller. */
 #define BATCHES_PER_SALE 2
+
+/*
+ * A transaction costs the database as much as dozens of purchases in it. So once a batch has taken
+ * all of a crowd, the next gathers for a moment, unless it is large already.
+ */
+#define CROWD_BATCH 4
+#define LARGE_BATCH 128
+#define GATHER_MS 1
 
 /* All sales together may queue this many times --max-queue, so one rush cannot take every place. */
 #define FULL_QUEUES 4
@@ -66,6 +73,8 @@ typedef struct Batcher
 {
     ConnectionOwner owner;
     Timer dispatch_soon;
+    Timer dispatch_later;
+    int64_t gather_until_us;
     Timer tick;
     SaleQueues queues;
     int unfinished;
@@ -120,7 +129,8 @@ static bool
 may_send(const Batcher *batcher, const SaleQueue *queue, int64_t now_us)
 {
     if (queue->standing == STANDING_GOOD)
-        return queue->batches_in_flight < BATCHES_PER_SALE;
+        return queue->batches_in_flight < BATCHES_PER_SALE &&
+               (now_us >= batcher->gather_until_us || queue->length >= LARGE_BATCH);
     if (queue->batches_in_flight > 0 || now_us < queue->rest_until_us)
         return false;
     return queue->standing == STANDING_SUSPECT || batcher->troubled_in_flight == 0 ||
@@ -256,9 +266,13 @@ dispatch(Batcher *batcher)
             continue;
         choose_shares(batcher, slot, now_us);
         if (slot->share_count == 0)
-            return;
+            break;
         send_shares(batcher, slot);
+        if (slot->batch.count >= CROWD_BATCH && h2o_linklist_is_empty(&batcher->queues.rotation))
+            batcher->gather_until_us = now_us + GATHER_MS * US_PER_MS;
     }
+    if (now_us < batcher->gather_until_us)
+        timer_start(&batcher->dispatch_later);
 }
 
 /* Newest first, so that each queue regains its order. */
@@ -480,7 +494,7 @@ on_connected(Connection *connection)
 static void
 on_dispatch_soon(Timer *timer)
 {
-    dispatch(container_of(timer, Batcher, dispatch_soon));
+    dispatch(own_batcher);
 }
 
 static void
@@ -517,6 +531,7 @@ batcher_start(Loop *loop, Database *database)
         connection_init(&slot->connection, &batcher->owner);
     }
     timer_init(&batcher->dispatch_soon, loop, 0, on_dispatch_soon);
+    timer_init(&batcher->dispatch_later, loop, GATHER_MS, on_dispatch_soon);
     timer_init(&batcher->tick, loop, TICK_MS, on_tick);
     timer_start(&batcher->tick);
 }

@@ -25,7 +25,10 @@ sub chores_done {
 }
 
 sub endure {
-    my $postgres = Bench::Postgres->named('endurance', qw(checkpoint_timeout=1min log_autovacuum_min_duration=0));
+    my $postgres = Bench::Postgres->named('endurance', qw(checkpoint_timeout=1min log_autovacuum_min_duration=0 min_wal_size=4GB));
+
+    # A server that has been up for a while reuses WAL files, and stops no commit to make one.
+    $postgres->sql((q{SELECT pg_logical_emit_message(false, '', ''), pg_switch_wal()}) x scaled(128), 'CHECKPOINT');
     my $rate     = $SHARE_OF_PEAK * rate(buy_over_https($postgres->fresh_sale));
     my $fresh    = rate(buy_in_batches($postgres->fresh_sale));
     my $table    = buy_over_https($postgres->fresh_sale, rate => $rate, connections => scaled(1024), tail => 1,

@@ -30,6 +30,7 @@ sub overload {
         my $rate = 2 * rate($peak // $find_peak->(), 'ok');
         $buy->(timed(2 * $rate), seconds => 2 * method()->{seconds}, rate => $rate, connections => scaled(8 * $QUEUE));
     };
+    my $wide      = sub { $buy->(connections => scaled(8 * $QUEUE)) };
     my $over_peak = sub {
         my ($result) = @_;
         return sub { rate($_[0]{double}, $result) / rate($_[0]{peak}, 'ok') };
@@ -41,12 +42,17 @@ sub overload {
         workloads => [
             seckill('peak',   "HTTP, $QUEUE connections", $find_peak),
             seckill('double', 'HTTP, twice that rate',    $double),
+            $disk eq 'local' ? seckill('wide', 'HTTP, 8,192 connections', $wide) : (),
         ],
         claims => [
             claim("Overload, $label: answers / peak", $over_peak->('all')),
             claim("Overload, $label: orders / peak", $over_peak->('ok'), at_least => 0.9),
             claim("Overload, $label: slowest answer", figure('double', 'all', 'max_ms'),
                 at_most => $DEADLINE_MS, aim => 300, unit => 'ms'),
+            $disk eq 'local'
+            ? claim("Overload, $label: slowest answer to those who are connected", figure('wide', 'all', 'max_ms'),
+                at_most => $DEADLINE_MS, unit => 'ms')
+            : (),
         ],
     };
 }

@@ -9,7 +9,7 @@ use HTTP::Tiny;
 
 use Bench::Group  qw(claim peer seckill variant);
 use Bench::Load   qw(load_command);
-use Bench::Method qw(scaled);
+use Bench::Method qw(method scaled);
 use Bench::Peers  qw(redis_peer);
 use Bench::Postgres;
 use Bench::Results qw(rate ratio);
@@ -32,13 +32,14 @@ sub refuse_in_group {
 }
 
 # Five more units keep lapsing and selling again. The worker alone would return them about once a
-# second, so a client sweeps 20 times a second as well.
+# second, so a client sweeps 20 times a second as well. The warm-up lasts until each of the 64
+# sessions has read the tables once, which in a sale that stays sold out they never do.
 sub refuse_while_holds_lapse {
     my $postgres = sold_out_sale(Bench::Postgres->named('local'));
     $postgres->sql(q{SELECT seckill_alter_sale(1, hold => '10 ms')}, 'SELECT seckill_restock(1, 5)');
     my $sweeper = Seckill::Child->start(
         [ load_command('sql', database => $postgres->conninfo, sql => 'SELECT seckill_expire($1)', connections => 1, rate => 20) ]);
-    my $table = buy_singly($postgres, expect => [qw(ok sold_out)]);
+    my $table = buy_singly($postgres, expect => [qw(ok sold_out)], 'warm-up' => 6 * method()->{warm_up_s});
     $sweeper->finish;
     return $table;
 }
