@@ -47,5 +47,8 @@ SELECT * FROM seckill_check();
 -- A hold that has lapsed is not in the way.
 SELECT seckill_extend(sale_id, order_id, now()) FROM seckill_orders_of('bob');
 SELECT seckill_forget('bob'), pg_temp.traces('\mbob\M');
+
+-- A payment for it then has nobody to give the goods to.
+SELECT seckill_confirm(1, order_id, 'late') FROM seckill.orders WHERE sale_id = 1 AND state = 'expired';
 SELECT seckill_forget(NULL);
 SELECT * FROM seckill_check();

@@ -11,6 +11,10 @@ CREATE OR REPLACE FUNCTION seckill.event_kinds() RETURNS text[]
 LANGUAGE sql IMMUTABLE RETURN seckill.order_kinds() || '{refund_due, reseated, not_drawn, passed, finished}'::text[];
 COMMENT ON FUNCTION seckill.event_kinds IS 'private: every kind of event';
 
+CREATE OR REPLACE FUNCTION seckill.event_time(moment timestamptz) RETURNS text
+LANGUAGE sql STABLE RETURN to_char(moment AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"');
+COMMENT ON FUNCTION seckill.event_time IS 'private: RFC 3339 in UTC, whatever the reader''s time zone';
+
 CREATE OR REPLACE VIEW seckill.event_log AS
 SELECT r.first_id + e.n - 1 AS event_id, r.kind, r.sale_id, e.order_id, e.buyer_id, e.quantity,
        r.occurred_at, nullif(r.state, '') AS state, r.payment_ref, r.last_id,
@@ -28,9 +32,8 @@ SELECT r.first_id + e.n - 1 AS event_id, r.kind, r.sale_id, e.order_id, e.buyer_
                   'order_id', e.order_id::text, 'basket_id', o.basket_id::text, 'price', o.price::text,
                   'amount', (o.price * e.quantity)::text, 'currency', o.currency, 'state', r.state,
                   'payment_ref', r.payment_ref, 'units', r.units,
-                  'expires_at', to_char(coalesce(r.expires_at,
-                                                 CASE WHEN r.state IN ('held', 'expired') THEN o.expires_at END)
-                                            AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'),
+                  'expires_at', seckill.event_time(
+                      coalesce(r.expires_at, CASE WHEN r.state IN ('held', 'expired') THEN o.expires_at END)),
                   'offer', coalesce(o.is_offer, (
                       SELECT y.order_id = e.order_id FROM seckill.sale_data s, seckill.entry_data y
                       WHERE s.sale_id = r.sale_id
@@ -104,7 +107,7 @@ BEGIN
         PERFORM seckill.record_run(
             kind, id, ARRAY[number], ARRAY[coalesce(quantity, o.quantity - o.returned)], ARRAY[o.buyer_id], o.state,
             CASE WHEN data ? 'payment_ref' THEN data ->> 'payment_ref' ELSE o.payment_ref END,
-            ARRAY[jsonb_build_object('units', o.units) || data])
+            ARRAY[jsonb_build_object('units', o.units, 'expires_at', seckill.event_time(o.expires_at)) || data])
         FROM seckill.order_data o WHERE (o.sale_id, o.order_id) = (id, number);
     END IF;
 END

@@ -19,6 +19,8 @@ CREATE OR REPLACE FUNCTION seckill_http.admin_cancel(request jsonb, body text)
 RETURNS seckill_http.answer
 LANGUAGE plpgsql AS $$
 DECLARE
+    id CONSTANT bigint := seckill_http.path_id(request);
+    number CONSTANT bigint := seckill_http.path_id(request, 'order_id');
     state CONSTANT text := seckill_http.settle(request, 'seckill_cancel', body);
 BEGIN
     IF state IN ('held', 'confirmed') THEN
@@ -29,9 +31,8 @@ BEGIN
     END IF;
 
     -- Someone else may have cancelled it first, and otherwise.
-    RETURN seckill_http.reply(format('{"result":"%s","written_off":%s}', state, to_json(o.written_off)))
-    FROM seckill.orders o
-    WHERE (o.sale_id, o.order_id) = (SELECT seckill_http.path_id(request), seckill_http.path_id(request, 'order_id'));
+    RETURN seckill_http.reply(format('{"result":"%s","written_off":%s}', state, to_json(EXISTS (
+        SELECT FROM seckill.orders o WHERE (o.sale_id, o.order_id) = (id, number) AND o.written_off))));
 END
 $$;
 COMMENT ON FUNCTION seckill_http.admin_cancel
