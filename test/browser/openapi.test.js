@@ -35,7 +35,7 @@ test("the file has exactly the routes of the gateway's tables", () => {
 });
 
 test("the manual names every route", () => {
-  const manual = ["http", "accounts", "admin", "gateway"].map((page) => readFileSync(`docs/${page}.md`, "utf8")).join("");
+  const manual = ["http", "accounts", "payments", "admin", "gateway"].map((page) => readFileSync(`docs/${page}.md`, "utf8")).join("");
   const shapeOf = (text) => text.replace(/\{\w+\}/g, "{}");
   const named = [...shapeOf(manual).matchAll(/`(?:[A-Z]+ )?(\/[\w./{}]*)[`?]/g)].map(([, path]) => path);
   const unnamed = api.operations.map(({ path }) => shapeOf(path)).filter((path) => !named.includes(path) && !named.includes(path.replace("/v1/admin", "")));
@@ -168,6 +168,22 @@ test("controls that are out of date", async () => {
   await call(412, "cancelOrder", admin, { order_id, body: { if_state: "confirmed" } });
 });
 
+test("payments, refunds and a free order", async () => {
+  const call = await saleWith("1200", { hold: 60, price: "10" });
+  const { order_id } = await call(201, "buy", buyer("ada"));
+  await call(409, "claimOrder", buyer("ada"), { order_id });
+  await call(200, "extendHold", admin, { order_id, body: { expires_at: "2099-01-01T00:00:00Z" } });
+  await call(200, "confirmOrder", admin, { order_id, body: { payment_ref: "card-1", amount: "12", currency: "EUR" } });
+  await call(200, "recordRefund", admin, { order_id, body: { payment_ref: "card-1", refund_ref: "r-1", amount: "2" } });
+  const [{ refund_id }] = (await call(200, "showOrder", admin, { order_id })).refunds;
+  await api.expect(200, "markRefundFailed", { as: admin, refund_id, body: { refund_ref: "r-1" } });
+  await api.expect(200, "markRefundDone", { as: admin, refund_id, body: { refund_ref: "r-2" } });
+  for (const name of ["listPayments", "listRefunds"]) await call(200, name, admin);
+
+  const free = await saleWith("1201", { hold: 60, price: "0" });
+  await free(200, "claimOrder", buyer("ada"), { order_id: (await free(201, "buy", buyer("ada"))).order_id });
+});
+
 test("groups, with a cap and without, and returns", async () => {
   await api.expect(201, "createGroup", { as: admin, body: { group_id: "20", name: "Runner", stock: 5, per_buyer: 2 } });
   await api.expect(201, "createGroup", { as: admin, body: { group_id: "30", name: "Concert" } });
@@ -232,6 +248,8 @@ test("a cross-site post and an oversized body are refused as documented", async 
 
 test("every operation refuses a stranger and a missing sale as documented", async () => {
   const bodies = {
+    extendHold: { expires_at: "2099-01-01T00:00:00Z" }, recordRefund: { payment_ref: "p", refund_ref: "r", amount: "1" },
+    markRefundDone: { refund_ref: "r" }, markRefundFailed: { refund_ref: "r" },
     buyBasket: { lines: [{ sale_id: "404" }] }, restock: { delta: 1 }, returnUnits: { quantity: 1, return_ref: "r" },
     redeem: { code: "c" }, invite: { buyer_ids: ["b"] }, uninvite: { buyer_ids: ["b"] }, addCodes: { codes: ["c"] }, removeCodes: { codes: ["c"] },
     removeEntry: { buyer_id: "b" },
