@@ -6,8 +6,9 @@
 CREATE SEQUENCE IF NOT EXISTS seckill.row_ids;
 COMMENT ON SEQUENCE seckill.row_ids IS 'private: numbers each row of seats, and each list of vouchers';
 
+-- Selling a unit gives it a second entry in the key, so that has room for one.
 CREATE TABLE IF NOT EXISTS seckill.unit_data (
-    place         bigint PRIMARY KEY,
+    place         bigint PRIMARY KEY WITH (fillfactor = 45),
     pool_id       bigint NOT NULL,
     order_sale_id bigint,
     order_id      bigint,

@@ -154,6 +154,7 @@ BEGIN
         ARRAY(SELECT u.place FROM seckill.units_of_order(id, number) u WHERE u.label <> ALL (seats)), true);
     UPDATE seckill.order_data o SET units = (SELECT l.labels FROM seckill.labels_of_order(id, number) l)
     WHERE (o.sale_id, o.order_id) = (id, number);
+    PERFORM seckill.emit_order('reseated', id, number);
     RETURN 'reseated';
 END
 $$;

@@ -166,7 +166,7 @@ COMMENT ON FUNCTION seckill.lock_best IS 'private: locks so many of the best fre
 -- Any voucher will do. So a session goes on from its last, and not over the dead index entries of all
 -- that have been sold since the last vacuum.
 CREATE OR REPLACE FUNCTION seckill.hand_out_vouchers(pool bigint, sale_ids bigint[], order_ids bigint[])
-RETURNS void
+RETURNS text[]
 LANGUAGE plpgsql AS $$
 DECLARE
     wanted CONSTANT int := cardinality(order_ids);
@@ -177,11 +177,11 @@ BEGIN
     IF cardinality(places) < wanted THEN
         places := seckill.lock_best(pool, wanted);
     END IF;
-    PERFORM seckill.give_units(places, sale_ids, order_ids),
-            set_config('seckill_units.last_voucher', places[wanted]::text, false);
+    PERFORM set_config('seckill_units.last_voucher', places[wanted]::text, false);
+    RETURN seckill.give_units(places, sale_ids, order_ids);
 END
 $$;
-COMMENT ON FUNCTION seckill.hand_out_vouchers IS 'private: gives a voucher for each element';
+COMMENT ON FUNCTION seckill.hand_out_vouchers IS 'private: gives a voucher for each element, and returns them';
 
 CREATE OR REPLACE FUNCTION seckill.leaves_a_stray(seat bigint, gone bigint[]) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
@@ -197,7 +197,7 @@ COMMENT ON FUNCTION seckill.leaves_a_stray IS 'private: whether taking a seat, a
 
 -- What one of them leaves, the next takes. So only the last looks further, among a hundred equal seats.
 CREATE OR REPLACE FUNCTION seckill.seat_singles(pool bigint, sale_ids bigint[], order_ids bigint[])
-RETURNS void
+RETURNS text[]
 LANGUAGE plpgsql AS $$
 DECLARE
     last CONSTANT int := cardinality(order_ids);
@@ -219,10 +219,11 @@ BEGIN
             EXIT;
         END LOOP;
     END IF;
-    PERFORM seckill.give_seats(places, sale_ids, order_ids);
+    RETURN seckill.give_seats(places, sale_ids, order_ids);
 END
 $$;
-COMMENT ON FUNCTION seckill.seat_singles IS 'private: gives the best seat that is left for each element';
+COMMENT ON FUNCTION seckill.seat_singles
+IS 'private: gives the best seat that is left for each element, and returns their labels';
 
 -- Taking the largest block first makes the fewest blocks.
 CREATE OR REPLACE FUNCTION seckill.seat_party(pool bigint, sale_ids bigint[], order_ids bigint[])

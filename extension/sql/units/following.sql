@@ -100,32 +100,74 @@ CREATE OR REPLACE FUNCTION seckill.take_any_units(sale_ids bigint[], order_ids b
                                                   quantities int[])
 RETURNS void
 LANGUAGE plpgsql AS $$
+DECLARE
+    step record;
 BEGIN
-    IF sale_ids[1] = ALL (sale_ids) AND 1 = ALL (quantities) THEN
-        PERFORM CASE p.kind WHEN 'seats' THEN seckill.seat_singles(p.pool_id, sale_ids, order_ids)
-                            ELSE seckill.hand_out_vouchers(p.pool_id, sale_ids, order_ids) END
-        FROM seckill.pool_of(sale_ids[1]) p;
-        RETURN;
-    END IF;
-
-    PERFORM CASE WHEN s.party IS NOT NULL THEN seckill.seat_party(s.pool_id, s.ids, s.numbers)
-                 WHEN s.kind = 'seats' THEN seckill.seat_singles(s.pool_id, s.ids, s.numbers)
-                 ELSE seckill.hand_out_vouchers(s.pool_id, s.ids, s.numbers) END
-    FROM (SELECT o.pool_id, o.kind, o.party, array_agg(o.id ORDER BY o.n) AS ids,
-                 array_agg(o.number ORDER BY o.n) AS numbers
-          FROM (SELECT *, count(party) OVER (ORDER BY n) AS parties_before
-                FROM (SELECT a.*, p.*,
-                             CASE WHEN p.kind = 'seats' AND sum(a.quantity) OVER together > 1
-                                  THEN coalesce(a.basket_id, a.number) END AS party
-                      FROM unnest(sale_ids, order_ids, basket_ids, quantities) WITH ORDINALITY
-                               AS a (id, number, basket_id, quantity, n), seckill.pool_of(a.id) p
-                      WINDOW together AS (PARTITION BY p.pool_id, coalesce(a.basket_id, a.number))) o) o,
-               generate_series(1, o.quantity)
-          GROUP BY o.pool_id, o.kind, o.party, CASE WHEN o.party IS NULL THEN o.parties_before END
-          ORDER BY min(o.n)) s;
+    FOR step IN
+        SELECT o.pool_id, o.kind, o.party, array_agg(o.id ORDER BY o.n) AS ids,
+               array_agg(o.number ORDER BY o.n) AS numbers
+        FROM (SELECT *, count(party) OVER (ORDER BY n) AS parties_before
+              FROM (SELECT a.*, p.*,
+                           CASE WHEN p.kind = 'seats' AND sum(a.quantity) OVER together > 1
+                                THEN coalesce(a.basket_id, a.number) END AS party
+                    FROM unnest(sale_ids, order_ids, basket_ids, quantities) WITH ORDINALITY
+                             AS a (id, number, basket_id, quantity, n), seckill.pool_of(a.id) p
+                    WINDOW together AS (PARTITION BY p.pool_id, coalesce(a.basket_id, a.number))) o) o,
+             generate_series(1, o.quantity)
+        GROUP BY o.pool_id, o.kind, o.party, CASE WHEN o.party IS NULL THEN o.parties_before END
+        ORDER BY min(o.n)
+    LOOP
+        IF step.party IS NOT NULL THEN
+            PERFORM seckill.seat_party(step.pool_id, step.ids, step.numbers);
+        ELSIF step.kind = 'seats' THEN
+            PERFORM seckill.seat_singles(step.pool_id, step.ids, step.numbers);
+        ELSE
+            PERFORM seckill.hand_out_vouchers(step.pool_id, step.ids, step.numbers);
+        END IF;
+    END LOOP;
 END
 $$;
 COMMENT ON FUNCTION seckill.take_any_units IS 'private: gives orders so many of the best units, in array order';
+
+CREATE OR REPLACE FUNCTION seckill.take_one_each(sale_ids bigint[], order_ids bigint[], are_held boolean)
+RETURNS text[]
+LANGUAGE plpgsql AS $$
+DECLARE
+    pool record;
+    labels text[];
+BEGIN
+    SELECT * INTO pool FROM seckill.pool_of(sale_ids[1]);
+    IF pool.kind = 'seats' THEN
+        labels := seckill.seat_singles(pool.pool_id, sale_ids, order_ids);
+    ELSIF pool.kind = 'vouchers' THEN
+        labels := seckill.hand_out_vouchers(pool.pool_id, sale_ids, order_ids);
+    END IF;
+    IF labels IS NULL OR pool.kind = 'vouchers' AND are_held THEN
+        RETURN array_fill(NULL::text, ARRAY[cardinality(order_ids)]);
+    END IF;
+    RETURN ARRAY(SELECT ARRAY[unnest(labels)]::text);
+END
+$$;
+COMMENT ON FUNCTION seckill.take_one_each
+IS 'private: seckill.follow_orders() for the batch of a rush: new orders of one unit, in one sale';
+
+CREATE OR REPLACE FUNCTION seckill.prepare_return(id bigint, quantity int, reference text, labels text[])
+RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    kind CONSTANT text := (SELECT p.kind FROM seckill.pool_of(id) p);
+BEGIN
+    IF labels IS NOT NULL THEN
+        PERFORM seckill.require(kind IS NOT NULL, 'units must be null in a sale without seats or vouchers'),
+                seckill.require(cardinality(labels) = quantity, 'units must have as many labels as quantity'),
+                seckill.require_distinct('units', labels);
+    END IF;
+    PERFORM set_config('seckill_units.return_ref', reference, true);
+    RETURN kind IS DISTINCT FROM 'vouchers';
+END
+$$;
+COMMENT ON FUNCTION seckill.prepare_return
+IS 'private: checks the labels of a return; false if its units cannot be sold again';
 
 -- Without names, the last in the plan go, which leaves the others together.
 CREATE OR REPLACE FUNCTION seckill.return_units(id bigint, number bigint, wanted int, restock boolean)
@@ -161,7 +203,9 @@ SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     wish CONSTANT jsonb := nullif(current_setting('seckill_units.seats', true), '');
 BEGIN
-    IF change IN ('cancelled', 'expired') THEN
+    IF change = 'created' AND wish IS NULL AND sale_ids[1] = ALL (sale_ids) AND 1 = ALL (quantities) THEN
+        RETURN seckill.take_one_each(sale_ids, order_ids, are_held[1]);
+    ELSIF change IN ('cancelled', 'expired') THEN
         PERFORM seckill.release_units(
             ARRAY(SELECT u.place FROM unnest(sale_ids, order_ids) AS o (id, number),
                                       seckill.units_of_order(o.id, o.number) u), restock);
@@ -180,7 +224,8 @@ BEGIN
 
     RETURN ARRAY(SELECT (SELECT l.labels::text
                          FROM seckill.pool_of(o.id) p, seckill.labels_of_order(o.id, o.number) l
-                         WHERE p.kind = 'seats' OR NOT (o.is_held AND change = 'created'))
+                         WHERE (p.kind = 'seats' OR change <> 'created' OR NOT o.is_held)
+                           AND (l.labels <> '{}' OR change = 'returned'))
                  FROM unnest(sale_ids, order_ids, are_held) AS o (id, number, is_held));
 END
 $$;

@@ -80,33 +80,37 @@ $$;
 COMMENT ON FUNCTION seckill.lock_units IS 'private: locks all of these free or taken units, or gives way';
 
 CREATE OR REPLACE FUNCTION seckill.give_units(places bigint[], sale_ids bigint[], order_ids bigint[])
-RETURNS void
+RETURNS text[]
 LANGUAGE plpgsql AS $$
 DECLARE
     piece bigint[];
+    labels text[];
 BEGIN
     -- In pieces, since each row looks for itself in the array.
     FOR done IN 0 .. cardinality(places) - 1 BY 256 LOOP
         piece := places[done + 1 : done + 256];
-        UPDATE seckill.unit_data u
-        SET order_sale_id = sale_ids[done + array_position(piece, u.place)],
-            order_id = order_ids[done + array_position(piece, u.place)]
-        WHERE u.place = ANY (piece);
+        WITH given AS (UPDATE seckill.unit_data u
+                       SET order_sale_id = sale_ids[done + array_position(piece, u.place)],
+                           order_id = order_ids[done + array_position(piece, u.place)]
+                       WHERE u.place = ANY (piece) RETURNING u.label, array_position(piece, u.place) AS n)
+        SELECT labels || array_agg(g.label ORDER BY g.n) INTO labels FROM given g;
     END LOOP;
+    RETURN labels;
 END
 $$;
-COMMENT ON FUNCTION seckill.give_units IS 'private: gives each of these locked units to the order beside it';
+COMMENT ON FUNCTION seckill.give_units
+IS 'private: gives each of these locked units to the order beside it; returns their labels';
 
 -- A block that would have left a single seat may leave none once its neighbours have gone.
 CREATE OR REPLACE FUNCTION seckill.give_seats(places bigint[], sale_ids bigint[], order_ids bigint[])
-RETURNS void
+RETURNS text[]
 LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM seckill.give_units(places, sale_ids, order_ids);
     UPDATE seckill.block_hints SET strays = 0 WHERE ctid = ANY (ARRAY(
         SELECT h.ctid FROM seckill.block_hints h
         WHERE h.row_id = ANY (ARRAY(SELECT seckill.row_of(unnest(places)))) AND h.strays > 0
         FOR NO KEY UPDATE SKIP LOCKED));
+    RETURN seckill.give_units(places, sale_ids, order_ids);
 END
 $$;
 COMMENT ON FUNCTION seckill.give_seats IS 'private: the same for seats, whose hints must stay hopeful';

@@ -2,15 +2,6 @@
 --
 -- No message quotes a voucher, since messages reach logs.
 
-CREATE OR REPLACE FUNCTION seckill.refuse_row(n bigint, name text, objection text) RETURNS void
-LANGUAGE plpgsql AS $$
-BEGIN
-    RAISE invalid_parameter_value USING MESSAGE = format('row %s, column %s: %s', n, name, objection),
-        SCHEMA = 'seckill', CONSTRAINT = 'invalid', COLUMN = name, DATATYPE = n;
-END
-$$;
-COMMENT ON FUNCTION seckill.refuse_row IS 'private: raises 22023 about an element, as seckill_load() does';
-
 CREATE OR REPLACE FUNCTION seckill.require_room(kind text, present bigint, numbers bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -54,6 +45,21 @@ END
 $$;
 COMMENT ON FUNCTION seckill.lock_pool IS 'private: locks a sale or group that may own units of that kind';
 
+-- nextval() would move the session's lastval(), and seckill.next_id() can leap too far for a place.
+CREATE OR REPLACE FUNCTION seckill.next_row_id() RETURNS bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+    id bigint;
+BEGIN
+    PERFORM pg_advisory_xact_lock(x'7365636b726f7773'::bigint);
+    id := setval('seckill.row_ids', coalesce(pg_sequence_last_value('seckill.row_ids'), 0) + 1);
+    RAISE SQLSTATE 'SK000';
+EXCEPTION WHEN SQLSTATE 'SK000' THEN
+    RETURN id;
+END
+$$;
+COMMENT ON FUNCTION seckill.next_row_id IS 'private: a number for a row, drawn under the lock "seckrows"';
+
 CREATE OR REPLACE FUNCTION seckill.change_supply(id bigint, delta bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
@@ -81,21 +87,16 @@ END
 $$;
 COMMENT ON FUNCTION seckill.count_units IS 'private: changes the stock of a pool and of the members that follow it';
 
-CREATE OR REPLACE FUNCTION seckill.share_units(member seckill.sale_data) RETURNS void
+CREATE OR REPLACE FUNCTION seckill.share_units(member seckill.sale_data, pool seckill.sale_data) RETURNS void
 LANGUAGE plpgsql AS $$
-DECLARE
-    pool seckill.sale_data;
 BEGIN
-    SELECT * INTO pool FROM seckill.sale_data g WHERE g.sale_id = member.group_id AND g.units_of IS NOT NULL;
-    IF FOUND THEN
-        UPDATE seckill.sale_data s
-        SET units_of = pool.sale_id, unit_kind = pool.unit_kind, stock_follows_units = s.supplied = 0
-        WHERE s.sale_id = member.sale_id;
-        PERFORM seckill.change_supply(member.sale_id, pool.supplied) WHERE member.supplied = 0;
-    END IF;
+    UPDATE seckill.sale_data s
+    SET units_of = pool.sale_id, unit_kind = pool.unit_kind, stock_follows_units = s.supplied = 0
+    WHERE s.sale_id = member.sale_id;
+    PERFORM seckill.change_supply(member.sale_id, pool.supplied) WHERE member.supplied = 0;
 END
 $$;
-COMMENT ON FUNCTION seckill.share_units IS 'private: lets a new member sell its group''s units, if that has any';
+COMMENT ON FUNCTION seckill.share_units IS 'private: lets a new member sell its group''s units';
 
 -- The seats are in the order of their places, as the bits of seckill.seat_maps are.
 CREATE OR REPLACE FUNCTION seckill.draw_plan(pool bigint) RETURNS void
@@ -219,7 +220,7 @@ BEGIN
 
     -- Seats without a position lie beyond all positions, and two places apart.
     WITH seat_row AS (
-        SELECT coalesce(seckill.row_of(r.last_place), seckill.next_id('seckill.row_ids')) AS row_id, r.*
+        SELECT coalesce(seckill.row_of(r.last_place), seckill.next_row_id()) AS row_id, r.*
         FROM (SELECT section, row_name, max(place) AS last_place,
                      array_agg(label ORDER BY n) FILTER (WHERE n > 0) AS labels,
                      array_agg(position ORDER BY n) FILTER (WHERE n > 0) AS positions,
@@ -266,7 +267,7 @@ BEGIN
           WHERE u.place IS NULL GROUP BY 1 ORDER BY 2) v;
     PERFORM seckill.require_room('vouchers', count(*), numbers) FROM seckill.unit_data u WHERE u.pool_id = pool;
 
-    start := seckill.row_start(seckill.next_id('seckill.row_ids'));
+    start := seckill.row_start(seckill.next_row_id());
     INSERT INTO seckill.unit_data (place, pool_id, rank, label)
     SELECT start + v.n, pool, seckill.unranked(), v.label FROM unnest(labels) WITH ORDINALITY AS v (label, n);
     RETURN seckill.count_units(pool, 'vouchers', coalesce(cardinality(labels), 0));
