@@ -35,7 +35,7 @@ test("the file has exactly the routes of the gateway's tables", () => {
 });
 
 test("the manual names every route", () => {
-  const manual = ["http", "accounts", "payments", "admin", "gateway"].map((page) => readFileSync(`docs/${page}.md`, "utf8")).join("");
+  const manual = ["http", "seats", "accounts", "payments", "admin", "gateway"].map((page) => readFileSync(`docs/${page}.md`, "utf8")).join("");
   const shapeOf = (text) => text.replace(/\{\w+\}/g, "{}");
   const named = [...shapeOf(manual).matchAll(/`(?:[A-Z]+ )?(\/[\w./{}]*)[`?]/g)].map(([, path]) => path);
   const unnamed = api.operations.map(({ path }) => shapeOf(path)).filter((path) => !named.includes(path) && !named.includes(path.replace("/v1/admin", "")));
@@ -237,6 +237,23 @@ test("a presale, loaded from a spreadsheet", async () => {
   assert.equal((await api.expect(200, "search", { as: admin, q: "ada" })).body.buyers[0].invitations[0].sale_name, "Kettle");
 });
 
+test("seats and vouchers", async () => {
+  const call = await saleWith("1400", { stock: 0, hold: 600 });
+  await call(200, "addSeats", admin, { body: { seats: [{ label: "A1", row: "A", position: 1 }, { label: "A2" }] } });
+  await call(200, "loadPlan", admin, { body: "label,row,position\nB1,B,1\n" });
+  await call(400, "loadPlan", admin, { body: "label,row,position\nB2,B,1\n" });
+  for (const name of ["showPlan", "showFreeSeats", "adminShowPlan", "adminShowFreeSeats", "exportUnits"]) await call(200, name, admin);
+  const book = (status, id) => api.expect(status, "book", { as: buyer(id), "Idempotency-Key": "k", body: { seats: [{ sale_id: "1400", seat: "A1" }] } });
+  const [{ order_id }] = (await book(201, "ada")).body.lines;
+  await book(409, "bob");
+  await call(200, "changeSeats", buyer("ada"), { order_id, body: { seats: ["B1"] } });
+  await call(200, "reseat", admin, { order_id, body: { seats: ["A2"] } });
+  assert.deepEqual((await call(200, "findUnit", admin, { body: { label: "A2" } })).order.units, ["A2"]);
+  await call(409, "removeUnits", admin, { body: { labels: ["A2"] } });
+  await call(200, "removeUnits", admin, { body: { labels: ["A1"] } });
+  await (await saleWith("1401", { stock: 0 }))(200, "addVouchers", admin, { body: { vouchers: ["K1"] } });
+});
+
 test("a cross-site post and an oversized body are refused as documented", async () => {
   const call = await saleWith("7", {});
   const forged = { Cookie: `seckill_session=${shop.jwt("ada")}`, Origin: "https://elsewhere.example" };
@@ -248,6 +265,8 @@ test("a cross-site post and an oversized body are refused as documented", async 
 
 test("every operation refuses a stranger and a missing sale as documented", async () => {
   const bodies = {
+    book: { seats: [{ sale_id: "404" }] }, changeSeats: { seats: ["A1"] }, reseat: { seats: ["A1"] }, addSeats: { seats: [] }, loadPlan: "label\nA1\n",
+    addVouchers: { vouchers: [] }, removeUnits: { labels: [] }, findUnit: { label: "A1" },
     extendHold: { expires_at: "2099-01-01T00:00:00Z" }, recordRefund: { payment_ref: "p", refund_ref: "r", amount: "1" },
     markRefundDone: { refund_ref: "r" }, markRefundFailed: { refund_ref: "r" },
     buyBasket: { lines: [{ sale_id: "404" }] }, restock: { delta: 1 }, returnUnits: { quantity: 1, return_ref: "r" },

@@ -21,6 +21,9 @@ SELECT names::name[], accesses::text[] FROM (VALUES
     ('{seckill_sold_out, seckill_result, seckill_orders_of, seckill_entry, seckill_tickets,
        seckill_invitation, seckill_bill, sales, groups, draws}',
      '{sell, settle}'),
+    ('{seckill_book, seckill_change_seats}', '{sell}'),
+    ('{seckill_reseat}', '{settle}'),
+    ('{seat_maps}', '{sell, settle}'),
     ('{seckill_sweep, seckill_has_worker, seckill_await_standby, settings}',
      '{sell, settle, accounts}')
 ) AS lists (names, accesses);

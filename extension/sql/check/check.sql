@@ -131,6 +131,9 @@ LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = of
                   UNION ALL
                   SELECT * FROM seckill.money_problems(low, high)
                   UNION ALL
+                  SELECT s.sale_id, p.* FROM seckill.sale_data s, seckill.unit_problems(s.sale_id) p
+                  WHERE s.sale_id BETWEEN low AND high AND s.units_of = s.sale_id
+                  UNION ALL
                   SELECT l.line_id, p.* FROM seckill.lines l, seckill.line_problems(l.line_id) p
                   WHERE l.line_id BETWEEN low AND high) AS found
     UNION ALL
