@@ -41,7 +41,7 @@ fi
 
 targets=(all plain)
 if includes '\.(pl|m?js|sh)$' && [[ -e gateway/gateway.mk ]]; then targets+=(gateway); fi
-if includes '^test/faults/'; then targets+=(load); fi
+if includes '^test/(faults/|deploy/rehearsal)'; then targets+=(load); fi
 if includes '^test/unit/'; then targets+=(unit-tests); fi
 make -s -j"$(nproc)" "${targets[@]}"
 

@@ -19,6 +19,27 @@ groups:
         annotations:
           summary: '{{ $labels.instance }} does not answer'
 
+      # These two are the rows of seckill_health(), which also says what to do.
+      - alert: SeckillUnhealthy
+        expr: max by (problem, sale_id) (seckill_health_problems{severity="error"}) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: '{{ $labels.problem }}{{ with $labels.sale_id }} in sale {{ . }}{{ end }}: see the dashboard'
+
+      - alert: SeckillSetUp
+        expr: max by (problem, sale_id) (seckill_health_problems{severity="warning"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.problem }}{{ with $labels.sale_id }} in sale {{ . }}{{ end }}: see the dashboard'
+
+      - alert: SeckillHealthUnknown
+        expr: max by (job) (seckill_health_known) == 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: 'No gateway can read seckill_health(); one needs --admin-database'
+
       - alert: SeckillNoDatabase
         expr: seckill_gateway_database_connections == 0
         for: 30s
@@ -29,7 +50,7 @@ groups:
       - alert: SeckillPurchasesFail
         expr: >
           sum by (instance, code) (increase(
-            seckill_gateway_purchases_total{code=~"unknown|database_error|database_unavailable"}[1m])) > 0
+            seckill_gateway_purchases_total{code=~"unknown|database_error|database_unavailable|read_only"}[1m])) > 0
         labels: {severity: critical}
         annotations:
           summary: 'Purchases at {{ $labels.instance }} end as {{ $labels.code }}'
@@ -60,8 +81,11 @@ groups:
           summary: '{{ $labels.instance }} keeps refusing connections at a limit'
 
       - alert: SeckillKeysStale
-        expr: increase(seckill_gateway_key_fetch_failures_total[15m]) > 0
-        for: 15m
+        expr: >
+          increase(seckill_gateway_key_fetch_failures_total[15m]) > 0
+          unless increase(seckill_gateway_key_fetches_total[15m])
+                 - increase(seckill_gateway_key_fetch_failures_total[15m]) > 0.5
+        for: 5m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} cannot fetch the identity provider's keys, and trusts old ones"

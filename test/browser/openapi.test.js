@@ -150,7 +150,8 @@ test("the operator's controls", async () => {
   await call(409, "restock", admin, { body: { delta: -99 } });
   await call(400, "restock", admin, { body: {} });
   const { order_id } = await call(201, "buy", buyer("ada"));
-  for (const name of ["pause", "resume", "close", "inspectSale", "checkSale", "listChanges"]) await call(200, name, admin);
+  for (const name of ["pause", "resume", "close", "inspectSale", "checkSale", "listChanges", "showReport", "exportReport"]) await call(200, name, admin);
+  await api.expect(200, "showHealth", { as: admin });
   for (const name of ["listAllSales", "showGatewayStats"]) await api.expect(200, name, { as: admin });
   await call(409, "dropSale", admin);
   await call(200, "cancelOrder", admin, { order_id });

@@ -75,11 +75,45 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'seckill_gateway_key_fetches_total{instance="stale"}', values: '1+1x20'}
       - {series: 'seckill_gateway_key_fetch_failures_total{instance="stale"}', values: '0+1x20'}
-      - {series: 'seckill_gateway_key_fetch_failures_total{instance="hiccup"}', values: '0 1x19'}
+      - {series: 'seckill_gateway_key_fetches_total{instance="recovered"}', values: '1+1x14 16x5'}
+      - {series: 'seckill_gateway_key_fetch_failures_total{instance="recovered"}', values: '0+1x14 14x5'}
     alert_rule_test:
-      - eval_time: 17m
+      - eval_time: 16m
         alertname: SeckillKeysStale
         exp_alerts:
           - exp_labels: {severity: warning, instance: stale}
             exp_annotations: {summary: "stale cannot fetch the identity provider's keys, and trusts old ones"}
+
+  - interval: 15s
+    input_series:
+      - {series: 'seckill_gateway_purchases_total{instance="standby", code="read_only"}', values: '0+50x24'}
+      - {series: 'seckill_health_problems{instance="a", severity="error", problem="draw_overdue", sale_id="7"}', values: '1x4 stale'}
+      - {series: 'seckill_health_problems{instance="b", severity="error", problem="draw_overdue", sale_id="7"}', values: '1x4 stale'}
+      - {series: 'seckill_health_problems{instance="a", severity="warning", problem="no_standby"}', values: '1x24'}
+      - {series: 'seckill_health_known{job="blind", instance="a"}', values: '0x24'}
+      - {series: 'seckill_health_known{job="seckill", instance="a"}', values: '0x24'}
+      - {series: 'seckill_health_known{job="seckill", instance="b"}', values: '1x24'}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: SeckillPurchasesFail
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: standby, code: read_only}
+            exp_annotations: {summary: Purchases at standby end as read_only}
+      - eval_time: 1m
+        alertname: SeckillUnhealthy
+        exp_alerts:
+          - exp_labels: {severity: critical, problem: draw_overdue, sale_id: '7'}
+            exp_annotations: {summary: 'draw_overdue in sale 7: see the dashboard'}
+      - {eval_time: 90s, alertname: SeckillUnhealthy, exp_alerts: []}
+      - eval_time: 6m
+        alertname: SeckillSetUp
+        exp_alerts:
+          - exp_labels: {severity: warning, problem: no_standby}
+            exp_annotations: {summary: 'no_standby: see the dashboard'}
+      - eval_time: 2m
+        alertname: SeckillHealthUnknown
+        exp_alerts:
+          - exp_labels: {severity: warning, job: blind}
+            exp_annotations: {summary: No gateway can read seckill_health(); one needs --admin-database}

@@ -39,6 +39,9 @@ LANGUAGE plpgsql AS $$
 DECLARE
     last bigint;
 BEGIN
+    -- Tells seckill_health() when this purchase began, which another role's activity does not show.
+    PERFORM pg_advisory_xact_lock_shared(seckill.lock_class() + 1,
+                                         extract(epoch FROM now() - '2026-01-01Z')::int);
     BEGIN
         last := currval('seckill.last_order_id');
     EXCEPTION WHEN object_not_in_prerequisite_state THEN
