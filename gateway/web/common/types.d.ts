@@ -36,6 +36,8 @@ interface Terms {
   created_at: string;
   waiting: number;
   serving: number | null;
+  unit_kind: "seats" | "vouchers" | null;
+  units_owner_id: string | null;
 }
 
 interface Sale extends Terms, Stock {
@@ -70,6 +72,8 @@ interface Order {
   written_off?: boolean;
   returned: number;
   basket_id: string | null;
+  units: string[] | null;
+  unit_kind?: Terms["unit_kind"];
 }
 
 interface Config {

@@ -7,6 +7,7 @@ import { stateNow } from "./clock.js";
 import { enter, enterLabel, mustEnter } from "./entering.js";
 import { isWin } from "./outcome.js";
 import { faultOfQuantity, quantityField } from "./quantity.js";
+import { seatChoice } from "./seats.js";
 import { session } from "./session.js";
 import { liveOffer } from "./standing.js";
 import { openTill, priceChange, SIGN_IN } from "./till.js";
@@ -46,6 +47,7 @@ function basketRow() {
  */
 export function buyPanel(orders, standing, page, signal) {
   const quantity = quantityField();
+  const seats = seatChoice(page.redraw, signal);
   const toBasket = basketRow();
   /** @type {Sale | undefined} as it was when the buyer chose it, or last accepted its price */
   let agreed;
@@ -60,6 +62,8 @@ export function buyPanel(orders, standing, page, signal) {
   /** @param {Outcome} outcome */
   function onOutcome(outcome) {
     if (isWin(outcome)) quantity.input.value = "1";
+    if (isWin(outcome)) seats.clear();
+    seats.refresh();
     if (outcome.order_id || isWin(outcome)) page.onOrder();
     if (outcome.result === "entered") page.onEntered();
     if (["not_admitted", "not_invited", "entry_required"].includes(outcome.result)) standing.refresh();
@@ -103,13 +107,13 @@ export function buyPanel(orders, standing, page, signal) {
     if (sale.invite_only && standing.isRead() && !standing.get().invitation && state !== "ended") return { label: t("closed.uninvited") };
     if (isEntering) return entryAction(whole, chosen);
     if (state !== "open") return { label: t(`closed.${state}`) };
-    return chosen && chosen.sale_id !== chosen.group_id ? till.buyAction(t("buy")) : { label: t("chooseFirst") };
+    return chosen && chosen.sale_id !== chosen.group_id ? till.buyAction(seats.buyLabel(t("buy"))) : { label: t("chooseFirst") };
   }
 
   /** @type {(sale: Sale) => Wish[]} */
   function wishesFor(sale) {
     if (agreed?.sale_id !== sale.sale_id || !priceChange(agreed, sale)) agreed = sale;
-    return [{ sale, quantity: quantity.value(), agreed }];
+    return [{ sale, quantity: seats.picked()?.length ?? quantity.value(), seats: seats.picked(), agreed }];
   }
 
   /** @type {(whole: Sale, chosen?: Sale) => void} */
@@ -120,26 +124,28 @@ export function buyPanel(orders, standing, page, signal) {
     // Until the order just won has been read, it is not known whether the limit allows another.
     const allowed = won && !orders.isLive(won) ? 0 : Math.min(...allowances(whole, sale));
     const isEntering = mustEnter(sale, standing.get().entries, quantity.value(), till.outcome()?.result);
+    seats.update(allowed > 0 && !isEntering && isOnOffer(sale) ? sale : undefined);
+    const picked = seats.picked();
     const action = allowed > 0 ? actionFor(whole, chosen, isEntering) : undefined;
 
     // In a line one can wait for more than is free, and in a room the number is chosen later.
     const canWait = isEntering && sale.allocation !== "room";
     const isBuyable = Boolean(chosen) && !isEntering && isOnOffer(sale) && allowed > 0;
     const inReach = !action ? 0 : chosen && canWait ? Math.max(sale.stock, 1) : isBuyable ? sale.available : 0;
-    const fault = inReach > 0 ? faultOfQuantity(quantity.value(), allowed, inReach) : undefined;
+    const fault = seats.fault() ?? (inReach > 0 ? faultOfQuantity(picked ? picked.length || 1 : quantity.value(), allowed, inReach) : undefined);
     const isAtLimit = allowed <= 0 && stateNow(sale) !== "ended" && (!liveOffer(standing.get()) || (chosen && liveOffer(standing.get())?.sale_id !== sale.sale_id));
     const wishes = wishesFor(sale);
 
-    quantity.limitTo(Math.min(allowed, inReach));
-    toBasket.update(isBuyable && !won ? wishes[0] : undefined, !fault);
+    quantity.limitTo(picked ? 0 : Math.min(allowed, inReach));
+    toBasket.update(isBuyable && !won && !picked ? wishes[0] : undefined, !fault);
     till.offer({
       place: sale.sale_id,
       wishes,
-      action: fault && action && session.buyer ? { label: action.label } : action,
+      action: (fault || picked?.length === 0) && action && session.buyer ? { label: action.label } : action,
       obstacle: isAtLimit ? limitReached(whole, sale) : fault,
-      facts: [orders.liveUnits(), standing.get().invitation, standing.get().entries.map((entry) => [entry.sale_id, entry.state])],
+      facts: [picked, seats.fault(), orders.liveUnits(), standing.get().invitation, standing.get().entries.map((entry) => [entry.sale_id, entry.state])],
     });
   }
 
-  return { elements: [till.element, toBasket.element], update };
+  return { elements: [seats.element, till.element, toBasket.element], update };
 }

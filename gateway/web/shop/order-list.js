@@ -8,6 +8,7 @@ import { actionButton, ask, badge } from "/common/widgets.js";
 import { timeUntil, twoDigits } from "./clock.js";
 import { checkoutAddress } from "./links.js";
 import { asChange, describe } from "./outcome.js";
+import { unitsOf } from "./seats.js";
 import { changeOrder } from "./send.js";
 import { session } from "./session.js";
 import { t } from "./words.js";
@@ -119,7 +120,7 @@ function orderCard(items, hasAllSales, onChange) {
   const total = toPay || (!isPart && describeTotal(live.map((item) => ({ ...item, quantity: liveUnitsOf(item) }))));
   return h("li", { class: "card order" },
     h("div", { class: "spread" }, h("strong", {}, title), stateBadge(order)),
-    ...items.map((item) => itemOf(item, item.state !== order.state)),
+    ...items.flatMap((item) => [itemOf(item, item.state !== order.state), unitsOf(item, session.buyer && onChange)]),
     h("p", { class: "spread" }, h("span", { class: "faint" }, formatTime(order.created_at)), total && h("strong", {}, total)),
     !isPart && moneyOf(order, currency),
     isPart && h("p", { class: "faint" }, t("paidAsOne"), " ", h("a", { href: "#/orders" }, t("wholeBasket"))),

@@ -73,7 +73,8 @@ function announce(buyerId, told) {
  * @returns {[path: string, body: object]}
  */
 function requestFor(items) {
-  const [{ sale_id, ...only }] = items;
+  const [{ sale_id, seats, ...only }] = items;
+  if (seats) return ["/v1/bookings", { seats: seats.map((seat, i) => ({ sale_id, seat, ...(i === 0 && { token: only.token, max_price: only.max_price }) })) }];
   return items.length > 1 ? ["/v1/baskets", { lines: items }] : [`/v1/sales/${sale_id}/orders`, only];
 }
 
@@ -99,12 +100,12 @@ async function passGates(wishes) {
   const items = [];
   /** @type {Map<string, Outcome>} one token serves all the members of a group */
   const passages = new Map();
-  for (const { sale, quantity } of wishes) {
+  for (const { sale, quantity, seats } of wishes) {
     const scope = sale.group_id ?? sale.sale_id;
     const passage = passages.get(scope) ?? (await passGate(sale, "buy"));
     if (passage.result !== "ok") return passage;
     passages.set(scope, passage);
-    items.push({ sale_id: sale.sale_id, quantity, token: passage.token, max_price: sale.price ?? "0" });
+    items.push({ sale_id: sale.sale_id, quantity, seats, token: passage.token, max_price: sale.price ?? "0" });
   }
   return items;
 }

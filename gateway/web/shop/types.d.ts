@@ -47,6 +47,8 @@ type Price = Pick<Terms, "price" | "currency">;
 interface Wish {
   sale: Sale;
   quantity: number;
+  /** If the buyer has chosen them: one for each unit. */
+  seats?: string[];
   agreed?: Price;
 }
 
@@ -54,6 +56,7 @@ interface Wish {
 interface PurchaseItem {
   sale_id: string;
   quantity: number;
+  seats?: string[];
   token?: string;
   max_price: string;
 }

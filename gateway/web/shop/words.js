@@ -64,6 +64,8 @@ export const t = translator({
   seeOrder: ["See the order", "查看订单"],
   "result.request_conflict": ["This purchase was already made, in another form. See your orders.", "这笔抢购此前已下单且内容不同，请查看订单。"],
   "result.limit_reached": ["That would take you past the limit per buyer.", "超出每人限购数量。"],
+  "result.seat_taken": ["Someone else has just taken one of these seats. Choose again on the map.", "所选座位刚被他人选走，请在座位图上重新选择。"],
+  "result.no_such_seat": ["One of these seats is no longer on sale. Choose again on the map.", "所选座位已不再出售，请在座位图上重新选择。"],
   "result.sold_out": ["Sorry, the last one has just gone.", "很遗憾，刚刚被抢完了。"],
   "result.insufficient_stock": ["There are not that many left. Try fewer.", "剩余数量不足，请减少购买数量。"],
   "result.price_changed": ["The price has gone up, and nothing was bought.", "价格已上涨，未生成订单。"],
