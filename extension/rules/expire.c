@@ -14,6 +14,7 @@
 
 #include "rules/expire.h"
 #include "rules/settle.h"
+#include "rules/units.h"
 #include "server/pause.h"
 #include "store/events.h"
 
@@ -48,7 +49,8 @@ expire_orders(SkOrders *orders, SkStock *stock, SkOrder *const *lapsed, int coun
     for (int i = 0; i < count; i++)
         sk_stock_plan(stock, lapsed[i]->sale, lapsed[i]->quantity, SK_UNITS_HELD,
                       SK_UNITS_AVAILABLE);
-    if (!sk_stock_claim(stock) || !sk_orders_claim(orders, lapsed, count))
+    if (!sk_stock_claim(stock) || !sk_orders_claim(orders, lapsed, count) ||
+        !sk_units_follow(orders->locks, (SkChange){"expired", .restock = true}, lapsed, count))
         return false;
 
     sk_stock_write(stock);
