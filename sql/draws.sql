@@ -126,21 +126,6 @@ SELECT commitment FROM seckill.draws WHERE sale_id = 4 \gset
 SELECT seckill_alter_sale(4, starts_at => '2100-01-01');
 SELECT commitment = :'commitment', drawn_at FROM seckill.draws WHERE sale_id = 4;
 
--- A restore that has loaded the draw, and not yet the entries, is not drawn.
-BEGIN;
-DELETE FROM seckill.entry_data WHERE line_id = 3;
-DELETE FROM seckill.line_counts WHERE line_id = 3;
-SELECT pg_temp.open(3), seckill_sweep();
-ROLLBACK;
-
--- Nor is one served that has loaded the late entries, and not yet the draw.
-BEGIN;
-SELECT pg_temp.open(3);
-SELECT result FROM seckill_enter(3, 'late');
-DELETE FROM seckill.draw_data WHERE line_id = 3;
-SELECT seckill_sweep();
-ROLLBACK;
-
 -- A batch before the opening is judged buyer by buyer as soon as anything may stand against one.
 SELECT seckill_create_sale(6, 'Lamp', 5, '2100-01-01', hold => '1 hour', allocation => 'draw', per_buyer => 2);
 SELECT array_agg(result ORDER BY n) FROM seckill_enter_batch(6, '{ann,"",NULL}');

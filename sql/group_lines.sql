@@ -19,12 +19,11 @@ $$;
 SELECT seckill_create_group(10, 'Shoe', per_buyer => 1, hold => '1 hour', allocation => 'waitlist');
 SELECT seckill_create_sale(size, 'Size ' || size, 0, group_id => 10) FROM generate_series(41, 43) size;
 
--- Ann has one ticket and one place for two sizes. The group itself cannot be offered.
+-- Ann has one ticket and one place for two sizes.
 SELECT place FROM seckill_enter(42, 'ann');
 SELECT place FROM seckill_enter_batch(41, '{bob,ann,cat}');
 SELECT count(*), count(DISTINCT ticket) FROM seckill_entry(10, 'ann');
 SELECT sale_id, group_id FROM seckill_entry(41, 'ann');
-SELECT result FROM seckill_enter(10, 'dan');
 SELECT waiting FROM seckill.groups;
 SELECT sale_id, allocation, waiting FROM seckill.sales ORDER BY 1;
 

@@ -13,6 +13,7 @@
 #include "utils/timestamp.h"
 
 #include "rules/expire.h"
+#include "rules/line.h"
 #include "rules/settle.h"
 #include "rules/units.h"
 #include "server/pause.h"
@@ -106,8 +107,9 @@ expire_in_sale(const SkDueHold *holds, int hold_count, TimestampTz now)
     return count;
 }
 
-static int64
-expire_round(SkDueHold *holds, int count, TimestampTz now)
+/* Expires those of these holds that are still due and free, and returns how many orders. */
+int64
+sk_expire_holds(SkDueHold *holds, int count, TimestampTz now)
 {
     MemoryContext scratch =
         AllocSetContextCreate(CurrentMemoryContext, "seckill expiry", ALLOCSET_DEFAULT_SIZES);
@@ -154,10 +156,8 @@ sk_expire(const int64 *sale_id, int max_orders)
 {
     SkDueHold *holds = palloc(HOLDS_PER_ROUND * sizeof(SkDueHold));
     TimestampTz now = GetCurrentTimestamp();
+    bool has_more = sk_may_sweep();
     SkTable *scan = sk_holds_scan(now);
-
-    /* A subscriber hears from its publisher what has expired. */
-    bool has_more = !sk_table_is_subscribed(scan);
     int64 expired = 0;
 
     while (has_more && expired < max_orders)
@@ -171,7 +171,7 @@ sk_expire(const int64 *sale_id, int max_orders)
             sk_pause_point("during_expiry_scan");
         }
         sk_pause_point("after_finding_due");
-        expired += expire_round(holds, count, now);
+        expired += sk_expire_holds(holds, count, now);
     }
     sk_table_close(scan);
     return expired;

@@ -5,6 +5,9 @@
 #ifndef SECKILL_EXPIRE_H
 #define SECKILL_EXPIRE_H
 
+#include "store/orders.h"
+
 extern int64 sk_expire(const int64 *sale_id, int max_orders);
+extern int64 sk_expire_holds(SkDueHold *holds, int count, TimestampTz now);
 
 #endif

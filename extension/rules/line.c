@@ -1,17 +1,18 @@
 /*
  * line.c
- *    Asks the line, whose rules are SQL.
+ *    Asks the line and the sweep, whose rules are SQL.
  */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "fmgr.h"
+#include "utils/array.h"
 #include "utils/snapmgr.h"
-#include "utils/timestamp.h"
 
 #include "rules/line.h"
 #include "server/catalog.h"
+#include "server/settings.h"
 
 /*
  * Whether someone who waits could be offered the sale's units. It must be asked after the lanes
@@ -34,24 +35,54 @@ sk_line_comes_first(const SkSale *sale)
     return DatumGetBool(answer);
 }
 
-void
-sk_lines_serve(void)
+bool
+sk_may_sweep(void)
 {
-    OidFunctionCall0(sk_function_oid("serve_lines", NULL, 0));
+    return DatumGetBool(OidFunctionCall0(sk_function_oid("may_sweep", NULL, 0)));
 }
 
-void
-sk_lines_draw(void)
+/* Runs seckill.sweep_holds() or seckill.sweep_chores(), and returns whether it left more to do. */
+bool
+sk_sweep_step(const char *function)
 {
-    OidFunctionCall0(sk_function_oid("make_draws", NULL, 0));
-}
-
-void
-sk_lines_next_due(TimestampTz *serve_at, TimestampTz *draw_at)
-{
-    Datum row = OidFunctionCall0(sk_function_oid("next_line_work", NULL, 0));
+    Datum row = OidFunctionCall0(sk_function_oid(function, NULL, 0));
     bool is_null;
 
-    *serve_at = DatumGetTimestampTz(GetAttributeByNum(DatumGetHeapTupleHeader(row), 1, &is_null));
-    *draw_at = DatumGetTimestampTz(GetAttributeByNum(DatumGetHeapTupleHeader(row), 2, &is_null));
+    return DatumGetBool(GetAttributeByName(DatumGetHeapTupleHeader(row), "has_more", &is_null));
+}
+
+static bool
+could_sweep_help(SkResult result)
+{
+    return result == SK_SOLD_OUT || result == SK_INSUFFICIENT_STOCK ||
+           result == SK_ENTRY_REQUIRED || result == SK_LIMIT_REACHED;
+}
+
+/*
+ * Where no worker runs, a batch that has won nothing sweeps its own sales. Returns whether that did
+ * anything, so that the batch should be decided again. It must hold no short lock.
+ */
+bool
+sk_sweep_for_buyers(const SkRequest *requests, int count)
+{
+    static const Oid argument_types[] = {INT8ARRAYOID};
+    ArrayBuildState *sale_ids = NULL;
+
+    if (sk_slots_exist() || !sk_expiry_worker)
+        return false;
+
+    for (const SkRequest *request = requests; request < requests + count; request++)
+    {
+        for (const SkItem *it = request->items; it < request->items + request->item_count; it++)
+        {
+            if (it->result == SK_OK)
+                return false;
+            if (could_sweep_help(it->result))
+                sale_ids = accumArrayResult(sale_ids, Int64GetDatum(it->sale_id), false, INT8OID,
+                                            CurrentMemoryContext);
+        }
+    }
+    return sale_ids != NULL &&
+           DatumGetBool(OidFunctionCall1(sk_function_oid("sweep_for_buyer", argument_types, 1),
+                                         makeArrayResult(sale_ids, CurrentMemoryContext)));
 }

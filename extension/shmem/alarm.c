@@ -45,7 +45,7 @@ sk_alarm_attach_memory(void)
 
 /* Asks for a visit to this database at that time. */
 void
-sk_alarm_set(SkJob job, TimestampTz due_at)
+sk_alarm_ring_at(TimestampTz due_at)
 {
     pg_atomic_uint64 *alarm;
     uint64 seen;
@@ -53,7 +53,7 @@ sk_alarm_set(SkJob job, TimestampTz due_at)
     if (shared == NULL)
         return;
 
-    alarm = &shared->due_at[SK_ALARM_OF(MyDatabaseId, job)];
+    alarm = &shared->due_at[SK_ALARM_OF(MyDatabaseId)];
     pg_memory_barrier();
     seen = pg_atomic_read_u64(alarm);
     while (due_at < (TimestampTz) seen && !pg_atomic_compare_exchange_u64(alarm, &seen, due_at))

@@ -9,23 +9,16 @@
 
 #define SK_MAX_WORKERS 4
 
-/* A draw of a million entries takes seconds, so it has a worker of its own. */
-typedef enum SkJob
-{
-    SK_JOB_SWEEP,
-    SK_JOB_DRAW
-} SkJob;
-
-#define SK_JOB_COUNT (SK_JOB_DRAW + 1)
-
 /* Databases share alarms by their OID. Sharing one costs only a needless visit. */
-#define SK_ALARM_COUNT (1024 * SK_JOB_COUNT)
-#define SK_ALARM_OF(database, job) ((database) % 1024 * SK_JOB_COUNT + (job))
+#define SK_ALARM_COUNT 1024
+#define SK_ALARM_OF(database) ((database) % SK_ALARM_COUNT)
 
 extern void sk_alarm_request_memory(void);
 extern void sk_alarm_attach_memory(void);
 
-extern void sk_alarm_set(SkJob job, TimestampTz due_at);
+#define sk_alarm_set(job, due_at) sk_alarm_ring_at(due_at)
+
+extern void sk_alarm_ring_at(TimestampTz due_at);
 extern void sk_alarm_collect(TimestampTz due_at[SK_ALARM_COUNT]);
 
 extern void sk_alarm_report_success(int worker);

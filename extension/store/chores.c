@@ -29,7 +29,7 @@ static SkTableSpec chore_table = {.name = "chores",
                                               [CHORE_PART] = {"part", UUIDOID},
                                               [CHORE_KIND] = {"kind", TEXTOID},
                                               [CHORE_ERROR] = {"error", TEXTOID}},
-                                  .indexes = {{"chores_pkey", 2, {CHORE_DUE_AT, CHORE_PART}},
+                                  .indexes = {{"chores_pkey", 3, {CHORE_DUE_AT, CHORE_SALE_ID, CHORE_PART}},
                                               {"chores_by_sale", 1, {CHORE_SALE_ID}}}};
 
 static void
@@ -45,7 +45,7 @@ add_chore(const char *kind, int64 sale_id)
     sk_row_set_pointer(row, CHORE_KIND, cstring_to_text(kind));
     sk_table_insert(chores, &row, 1);
     sk_table_close(chores);
-    sk_alarm_set(SK_JOB_SWEEP, now);
+    sk_alarm_ring_at(now);
 }
 
 /* A line can use units that come back, and any move may be the one that sells a room out. */

@@ -1,6 +1,6 @@
 /*
  * launcher.c
- *    Starts a worker in each database whose sweep or draws are due.
+ *    Starts a worker in each database whose sweep is due.
  *
  * The launcher is connected to no database and its workers are short-lived, so nothing of ours
  * stands in the way of DROP DATABASE. It visits a database when it first sees it, when its alarm
@@ -30,11 +30,9 @@
 #define FIRST_RETRY_MS 250
 #define MAX_RETRY_MS 300000
 
-/* There is one for each job. */
 typedef struct Database
 {
-    Oid oid; /* with "job", the key */
-    SkJob job;
+    Oid oid; /* the key */
     bool is_listed;
     bool has_worker;
     TimestampTz due_at;
@@ -79,14 +77,6 @@ sk_launcher_register(void)
         RegisterBackgroundWorker(&launcher);
 }
 
-/* A visit without an alarm. The sweep finds out whether there is a draw. */
-static void
-schedule_visit(Database *database, TimestampTz due_at)
-{
-    if (database->job == SK_JOB_SWEEP)
-        database->due_at = due_at;
-}
-
 static void
 list_databases(void)
 {
@@ -100,24 +90,17 @@ list_databases(void)
     while ((tuple = heap_getnext(scan, ForwardScanDirection)) != NULL)
     {
         Form_pg_database row = (Form_pg_database) GETSTRUCT(tuple);
+        Database *database;
+        bool is_known;
 
         /* A limit below -1 marks a database whose DROP was interrupted. */
         if (!row->datallowconn || row->datconnlimit < -1)
             continue;
 
-        for (int job = 0; job < SK_JOB_COUNT; job++)
-        {
-            Database unseen = {.oid = row->oid, .job = job, .due_at = DT_NOEND};
-            bool is_known;
-            Database *database = hash_search(databases, &unseen, HASH_ENTER, &is_known);
-
-            if (!is_known)
-            {
-                *database = unseen;
-                schedule_visit(database, GetCurrentTimestamp());
-            }
-            database->is_listed = true;
-        }
+        database = hash_search(databases, &row->oid, HASH_ENTER, &is_known);
+        if (!is_known)
+            *database = (Database){.oid = row->oid, .due_at = GetCurrentTimestamp()};
+        database->is_listed = true;
     }
     table_endscan(scan);
     table_close(catalog, AccessShareLock);
@@ -139,12 +122,9 @@ read_alarms(TimestampTz now, bool was_reloaded)
     hash_seq_init(&scan, databases);
     while ((database = hash_seq_search(&scan)) != NULL)
     {
-        database->due_at = Min(database->due_at, alarms[SK_ALARM_OF(database->oid, database->job)]);
+        database->due_at = Min(database->due_at, alarms[SK_ALARM_OF(database->oid)]);
         if (was_reloaded)
-        {
-            database->retry_at = now;
-            schedule_visit(database, now);
-        }
+            database->due_at = database->retry_at = now;
 
         if (database->is_listed || database->has_worker)
             database->is_listed = false;
@@ -177,15 +157,13 @@ start_worker(int number, Database *database, TimestampTz now)
 
     worker.bgw_main_arg = ObjectIdGetDatum(database->oid);
     worker.bgw_extra[0] = (char) number;
-    worker.bgw_extra[1] = (char) database->job;
     worker.bgw_notify_pid = MyProcPid;
 
     if (RegisterDynamicBackgroundWorker(&worker, &workers[number].handle))
     {
         workers[number].database = database;
         database->has_worker = true;
-        database->due_at = DT_NOEND;
-        schedule_visit(database, TimestampTzPlusMilliseconds(now, REVISIT_MS));
+        database->due_at = TimestampTzPlusMilliseconds(now, REVISIT_MS);
         return;
     }
 
@@ -245,7 +223,7 @@ tick(bool was_reloaded)
 void
 seckill_launcher_main(Datum argument)
 {
-    HASHCTL sizes = {.keysize = offsetof(Database, is_listed), .entrysize = sizeof(Database)};
+    HASHCTL sizes = {.keysize = sizeof(Oid), .entrysize = sizeof(Database)};
 
     pqsignal(SIGHUP, SignalHandlerForConfigReload);
     pqsignal(SIGTERM, SignalHandlerForShutdownRequest);

@@ -1,6 +1,6 @@
 /*
  * launcher.h
- *    Starts a worker in each database whose sweep or draws are due.
+ *    Starts a worker in each database whose sweep is due.
  */
 #ifndef SECKILL_LAUNCHER_H
 #define SECKILL_LAUNCHER_H

@@ -1,6 +1,6 @@
 /*
  * worker.c
- *    One visit to one database: does a job's due work, sets the next alarm, and exits.
+ *    One visit to one database: sweeps what is due, sets the next alarm, and exits.
  */
 #include "postgres.h"
 
@@ -15,33 +15,40 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
-#include "rules/expire.h"
 #include "rules/line.h"
 #include "server/catalog.h"
 #include "server/settings.h"
 #include "server/version.h"
 #include "shmem/alarm.h"
+#include "store/chores.h"
 #include "store/orders.h"
 #include "worker/launcher.h"
-
-#define ORDERS_PER_TRANSACTION 4096
 
 /* DROP DATABASE gives other sessions five seconds to leave. */
 #define MAX_VISIT_MS 1000
 
-#define RETRY_MS 1000
+/* Nothing announces the end of a restore. */
+#define RESTORE_POLL_MS 1000
 
 PGDLLEXPORT void seckill_worker_main(Datum argument);
 
-/* Returns when it has more to do. Not before "next_tick" for what another transaction may hold. */
-typedef TimestampTz (*Task)(TimestampTz next_tick);
+/* Each step is a transaction. "next_due" counts what other transactions may hold. */
+typedef struct Step
+{
+    const char *function;
+    TimestampTz (*next_due)(void);
+    const char *const *more_relations;
+} Step;
 
 static const char *const order_relations[] = {
-    "sale_data",  "secrets",   "lanes",   "order_data", "consumer_data",
-    "event_runs", "event_ids", "tallies", "baskets",    NULL};
+    "sale_data", "secrets", "lanes",   "order_data", "consumer_data", "event_runs",
+    "event_ids", "tallies", "baskets", "chores",     "sweep_clock",   NULL};
 static const char *const line_relations[] = {
-    "lines",     "entry_data",   "queue",       "arrivals",    "line_counts",
-    "draw_data", "ticket_pages", "place_pages", "change_data", NULL};
+    "lines",      "entry_data",   "queue",       "arrivals",    "line_counts", "draw_data",
+    "draw_piles", "ticket_pages", "place_pages", "change_data", NULL};
+
+static const Step expiry = {"sweep_holds", sk_holds_next_due, order_relations};
+static const Step chores = {"sweep_chores", sk_chores_next_due, line_relations};
 
 /* Takes all the locks or none, so that the worker neither waits for DDL nor deadlocks with it. */
 static bool
@@ -63,125 +70,65 @@ is_installed(void)
     return OidIsValid(get_extension_oid("seckill", true));
 }
 
+/* Returns when it has more to do. */
 static TimestampTz
-expire_holds(TimestampTz next_tick)
+run_if_installed(const Step *step)
 {
-    TimestampTz next_due;
-
-    if (sk_expire(NULL, ORDERS_PER_TRANSACTION) >= ORDERS_PER_TRANSACTION)
-        return GetCurrentTimestamp();
-    next_due = sk_holds_next_due();
-    return Max(next_due, next_tick);
-}
-
-/* It also sets the alarm of the draws, which therefore need no visits just in case. */
-static TimestampTz
-serve_lines(TimestampTz next_tick)
-{
-    TimestampTz serve_at, draw_at;
-
-    if (!try_locking(line_relations))
-        return next_tick;
-    sk_lines_serve();
-    sk_lines_next_due(&serve_at, &draw_at);
-    sk_alarm_set(SK_JOB_DRAW, draw_at);
-    return serve_at;
-}
-
-static TimestampTz
-make_draws(TimestampTz next_tick)
-{
-    TimestampTz serve_at, draw_at;
-
-    if (!try_locking(line_relations))
-        return next_tick;
-    sk_lines_draw();
-    sk_lines_next_due(&serve_at, &draw_at);
-    return Max(draw_at, next_tick);
-}
-
-static TimestampTz
-run_if_installed(Task task)
-{
-    TimestampTz next_tick = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), SK_LAUNCHER_TICK_MS);
+    TimestampTz now = GetCurrentTimestamp();
+    TimestampTz next_tick = TimestampTzPlusMilliseconds(now, SK_LAUNCHER_TICK_MS);
+    TimestampTz due_at;
 
     if (!is_installed())
         return DT_NOEND;
-    if (!try_locking(order_relations) || !is_installed())
+    if (!try_locking(order_relations) || !try_locking(step->more_relations) || !is_installed())
         return next_tick;
     sk_require_version();
-    return task(next_tick);
+
+    if (!sk_may_sweep())
+        return sk_is_subscribed(sk_relation_oid("order_data"))
+                   ? DT_NOEND
+                   : TimestampTzPlusMilliseconds(now, RESTORE_POLL_MS);
+    if (sk_sweep_step(step->function))
+        return now;
+    due_at = step->next_due();
+    return Max(due_at, next_tick);
 }
 
 static TimestampTz
-run_in_transaction(Task task)
+run_in_transaction(const Step *step)
 {
     TimestampTz due_at;
 
     SetCurrentStatementStartTimestamp();
     StartTransactionCommand();
     PushActiveSnapshot(GetTransactionSnapshot());
-    due_at = run_if_installed(task);
+    due_at = run_if_installed(step);
     PopActiveSnapshot();
     CommitTransactionCommand();
     return due_at;
 }
 
 static void
-report_success(void)
-{
-    sk_alarm_report_success(MyBgworkerEntry->bgw_extra[0]);
-}
-
-/* A shop's constraint may refuse every offer. Backing off for that would hold up expiry too. */
-static TimestampTz
-run_after_expiry(Task task)
-{
-    volatile TimestampTz due_at = DT_NOEND;
-
-    PG_TRY();
-    {
-        due_at = run_in_transaction(task);
-    }
-    PG_CATCH();
-    {
-        sk_alarm_set(SK_JOB_SWEEP, TimestampTzPlusMilliseconds(GetCurrentTimestamp(), RETRY_MS));
-        report_success();
-        PG_RE_THROW();
-    }
-    PG_END_TRY();
-    return due_at;
-}
-
-static TimestampTz
-run_job(SkJob job)
-{
-    TimestampTz expire_at, serve_at;
-
-    if (job == SK_JOB_DRAW)
-        return run_in_transaction(make_draws);
-    expire_at = run_in_transaction(expire_holds);
-    serve_at = run_after_expiry(serve_lines);
-    return Min(expire_at, serve_at);
-}
-
-static void
-visit(SkJob job)
+visit(void)
 {
     TimestampTz leave_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), MAX_VISIT_MS);
-    TimestampTz due_at;
+    TimestampTz expire_at, serve_at, due_at;
 
     SetConfigOption("default_transaction_isolation", "read committed", PGC_SUSET, PGC_S_OVERRIDE);
     SetConfigOption("default_transaction_read_only", "off", PGC_SUSET, PGC_S_OVERRIDE);
-    pgstat_report_activity(STATE_RUNNING, job == SK_JOB_DRAW ? "drawing" : "sweeping");
+    SetConfigOption("statement_timeout", "0", PGC_SUSET, PGC_S_OVERRIDE);
+    pgstat_report_activity(STATE_RUNNING, "sweeping");
 
     do
-        due_at = run_job(job);
-    while (due_at <= GetCurrentTimestamp() && GetCurrentTimestamp() < leave_at);
+    {
+        expire_at = run_in_transaction(&expiry);
+        serve_at = run_in_transaction(&chores);
+        due_at = Min(expire_at, serve_at);
+    } while (due_at <= GetCurrentTimestamp() && GetCurrentTimestamp() < leave_at);
 
     /* Autovacuum learns of the dead rows from this. */
     pgstat_report_stat(true);
-    sk_alarm_set(job, due_at);
+    sk_alarm_ring_at(due_at);
 }
 
 void
@@ -193,6 +140,6 @@ seckill_worker_main(Datum argument)
     BackgroundWorkerInitializeConnectionByOid(DatumGetObjectId(argument), InvalidOid, 0);
 
     if (sk_expiry_worker)
-        visit((SkJob) MyBgworkerEntry->bgw_extra[1]);
-    report_success();
+        visit();
+    sk_alarm_report_success(MyBgworkerEntry->bgw_extra[0]);
 }

@@ -5,10 +5,7 @@
 
 #define SWEEP_EVERY_MS 1000
 #define SWEEPS_PER_QUESTION 5
-#define SWEEP_TIMEOUT_MS 300000 /* it may make a large draw */
-
-/* A sweep that did this much may have left more, so the next follows at once. */
-#define BUSY_SWEEP 1000
+#define SWEEP_TIMEOUT_MS 60000
 
 static Loop *own_loop;
 static Database *own_database;
@@ -23,7 +20,7 @@ on_swept(Job *job, const Rows *rows, const DatabaseError *error)
 {
     if (!rows && !sqlstate_in(error->sqlstate, SQLSTATE_READ_ONLY))
         log_sparingly("seckill_sweep() failed: %s (SQLSTATE %s)", error->message, error->sqlstate);
-    if (rows && value_integer(rows_at(rows, 0), 0) >= BUSY_SWEEP)
+    if (rows && value_integer(rows_at(rows, 0), 0) > 0) /* a step that did something may have left more */
         pool_submit(sweeping_pool, job);
     else
         timer_start(&tick);

@@ -58,8 +58,7 @@ for my $route (sort keys %routes) {
     $shop->wait_until("SELECT serving > $serving FROM seckill.sales");
     is($shop->sql('SELECT serving FROM seckill.sales'), $next, "$route: the next in line has the offer");
 }
-is($shop->sql(q{SELECT serve_at < clock_timestamp() + '1 second' FROM seckill.next_line_work()}),
-    't', 'it looks again within a second');
+ok($shop->poll_query_until('postgres', 'SELECT count(*) = 0 FROM seckill.chores'), 'and then has nothing to look at');
 $sweeper->finish_ok('the sweeps meet no error') if $sweeper;
 
 note 'a draw is cut short by a crash, and is lost to a dump and a standby that are from before it';

@@ -78,6 +78,27 @@ subtest 'anyone can check the draw' => sub {
     is($offer->{order}{state}, 'held',     'and her entry shows the order to pay');
 };
 
+subtest 'a buyer waits for any size, and sees all of their entries' => sub {
+    admin(POST => '/groups', { group_id => 20, name => 'Boot', allocation => 'waitlist', hold => 900 });
+    admin(POST => '/sales', { sale_id => $_, name => "Size $_", stock => 0, group_id => 20 }) for 21, 22;
+    is(join(q{ }, map { ask($_->[0], PUT => "/$_->[1]/entry")->{json}{place} } [ bo => 21 ], [ 'fan 9', 20 ], [ cy => 22 ]),
+        '1 2 3', "the group's id is entered like a size's");
+    is(ask(cy => GET => '/22/entry')->{json}{entries}[0]{ahead}, 1, 'only whoever wants the same units is ahead');
+
+    $node->sql('SELECT seckill_restock(22, 1)');
+    my $entries = eventually('the offer is listed', sub {
+        my $listed = $gateway->request('GET', '/v1/entries', buyer => 'fan 9')->{json}{entries};
+        return $listed->[0]{order} && $listed;
+    });
+    is_deeply([ @{ $entries->[0] }{qw(sale_id sale_name group_name state ahead)} ], [ 22, 'Size 22', 'Boot', 'offered', undef ],
+        'first, under the size that came back');
+    is($entries->[1]{group_name}, 'Runner', 'and then the draw');
+    my $loser = $node->sql(q{SELECT max(buyer_id) FROM seckill.entries WHERE line_id = 10 AND place > 8000});
+    my $lost  = eventually('a loser is not drawn', sub { (grep { $_->{not_drawn} } @{ ask($loser, GET => '/10/entry')->{json}{entries} })[0] });
+    is_deeply([ @$lost{qw(state ahead)} ], [ 'waiting', undef ], 'a loser still waits, too far back for a count');
+    is($gateway->request('GET', '/v1/entries')->{status}, 401, 'the list needs a buyer');
+};
+
 subtest 'a presale' => sub {
     my $invite = { buyer_ids => [ 'ann', q{"b,o"} ], starts_at => '2020-01-01T00:00:00Z' };
     is_deeply(admin(POST => '/sales/1/invitations', $invite)->{json}, { invited => 2 }, 'two are invited');

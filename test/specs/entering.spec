@@ -62,7 +62,7 @@ permutation bob_begins bob_enters ann_enters ann_commits sweep bob_commits look
 permutation begin sweep bob_enters ann_enters commit ann_commits look
 
 # A snapshot that lacks Ann's entry freezes nothing.
-permutation ann_enters old_snapshot ann_commits sweep sweep commit look old_snapshot sweep commit look
+permutation cat_enters ann_enters old_snapshot ann_commits sweep sweep commit look old_snapshot sweep commit look
 
 # Open entries at the back have their own places. One buyer's two get one.
 permutation ann_commits sweep bob_begins bob_enters cat_enters bob_commits look

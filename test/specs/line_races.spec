@@ -26,6 +26,7 @@ step restock { SELECT seckill_restock(1, 3); }
 step sweep { SELECT seckill_sweep(); }
 step change_terms { SELECT seckill_alter_sale(2, allocation => 'first_come'); }
 step meg_enters { SELECT result FROM seckill_enter(1, 'meg'); }
+step erase_bob { SELECT seckill_forget('bob'); }
 step commit { COMMIT; }
 step look
 {
@@ -44,6 +45,7 @@ step bob_wants_two { SELECT result FROM seckill_enter(1, 'bob', quantity => 2); 
 step bob_wants_mug { SELECT result FROM seckill_enter(2, 'bob'); }
 step forget_bob { SELECT seckill_forget('bob'); }
 step walk_in { SELECT result FROM seckill_execute(1, 'script'); }
+step bob_enters_anew { SELECT result, place FROM seckill_enter(1, 'bob', quantity => 2); }
 step sweep_too { SELECT seckill_sweep(); }
 step draw_too { SELECT seckill_draw(1); }
 step drop { SELECT seckill_drop_sale(1); }
@@ -67,6 +69,9 @@ permutation bob_leaves draw restock begin sweep sweep_too commit look
 
 # Bob leaves while his offer is being made, and so gives it up.
 permutation draw restock begin sweep bob_leaves commit look
+
+# Bob is erased while he changes his entry, and so enters as a newcomer.
+permutation draw begin erase_bob bob_enters_anew commit look
 
 # Dropping a sale leaves nothing of an open entry or an open draw.
 permutation draw begin meg_enters drop commit leftovers

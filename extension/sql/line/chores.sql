@@ -34,3 +34,41 @@ END
 $$;
 COMMENT ON FUNCTION seckill.take_chores
 IS 'private: deletes the chores of a line or a sale, and tells their earliest times';
+
+-- A trigger, so that it also meets the rows of an older version's dump. A sale that had ended by the
+-- time it was loaded does not finish again.
+CREATE OR REPLACE FUNCTION seckill.note_control() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    closed_at CONSTANT timestamptz := least(OLD.ends_at, OLD.group_ends_at);
+    closes_at CONSTANT timestamptz := least(NEW.ends_at, NEW.group_ends_at);
+BEGIN
+    IF TG_OP = 'DELETE' THEN
+        DELETE FROM seckill.chores WHERE sale_id = OLD.sale_id;
+        RETURN NULL;
+    END IF;
+
+    IF NOT NEW.is_group AND closes_at IS DISTINCT FROM closed_at
+       AND (greatest(closed_at, closes_at) > clock_timestamp() OR TG_OP = 'INSERT' AND NEW.created_at >= now())
+    THEN
+        PERFORM seckill.add_chore('end', NEW.sale_id, closes_at);
+    END IF;
+    PERFORM seckill.add_chore('line', g.sale_id) FROM seckill.sale_data g
+    WHERE g.sale_id = coalesce(NEW.group_id, NEW.sale_id) AND g.allocation <> 'first_come';
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION seckill.note_control IS 'private: adds the chores that a change of a sale calls for';
+CREATE OR REPLACE TRIGGER add_chores AFTER INSERT OR UPDATE OR DELETE ON seckill.sale_data
+FOR EACH ROW EXECUTE FUNCTION seckill.note_control();
+
+CREATE OR REPLACE FUNCTION seckill.note_moved_draw() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM seckill.add_chore('line', NEW.line_id);
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION seckill.note_moved_draw IS 'private: adds a chore for a draw whose time is set by hand';
+CREATE OR REPLACE TRIGGER add_chores AFTER UPDATE OF due_at ON seckill.draw_data
+FOR EACH ROW EXECUTE FUNCTION seckill.note_moved_draw();

@@ -1,136 +1,125 @@
 -- The draw, in the steps that docs/allocations.md publishes. It changes no entry: it writes the
--- frozen list, the drawn order and the queue, each in one pass.
+-- frozen list, the drawn order and the queue, and none counts until its step is published.
 
 CREATE OR REPLACE FUNCTION seckill.digest(value text) RETURNS text
 LANGUAGE sql STABLE RETURN encode(sha256(convert_to(value, 'UTF8')), 'hex');
 COMMENT ON FUNCTION seckill.digest IS 'private: SHA-256 of the text in UTF-8, in hexadecimal';
 
--- A list is tickets of 32 digits, each with a newline. Two pages of it fill a block.
-CREATE OR REPLACE FUNCTION seckill.pages_of(list bytea)
-RETURNS TABLE (first_number bigint, last_ticket text, tickets bytea)
-LANGUAGE sql STABLE
-BEGIN ATOMIC
-    SELECT n, convert_from(substr(page, length(page) - 32, 32), 'UTF8'), page
-    FROM generate_series(1, length(list) / 33, 120) n, substr(list, (n - 1) * 33 + 1, 120 * 33) page;
-END;
-COMMENT ON FUNCTION seckill.pages_of IS 'private: a list of tickets, cut into pages';
-
--- The caller's lock on the draw's row has waited for every entry that was made before the opening.
-CREATE OR REPLACE FUNCTION seckill.freeze_list(draw seckill.draw_data) RETURNS seckill.draw_data
+-- What is published must not be lost in a crash, whatever the session prefers.
+CREATE OR REPLACE FUNCTION seckill.commit_durably() RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    -- pg_restore has yet to load the entries, the line or the sale.
-    IF seckill.has_entries(draw.line_id)
-       AND NOT EXISTS (SELECT FROM seckill.entry_data WHERE line_id = draw.line_id)
-       OR NOT EXISTS (SELECT FROM seckill.lines l JOIN seckill.sale_data s ON s.sale_id = l.line_id
-                      WHERE l.line_id = draw.line_id) THEN
-        RETURN draw;
-    END IF;
-
-    -- A snapshot from before that wait may lack entries. One that sees the list closed has them all.
-    IF current_setting('transaction_isolation') IN ('read committed', 'read uncommitted')
-       OR draw.is_closed AND draw.written_by <> pg_current_xact_id() THEN
-        INSERT INTO seckill.ticket_pages
-        SELECT draw.line_id, p.last_ticket, p.tickets
-        FROM (SELECT string_agg(t.line, '' ORDER BY t.line) AS list
-              FROM (SELECT decode(listed_ticket || E'\n', 'escape') AS line FROM seckill.entry_data
-                    WHERE line_id = draw.line_id AND listed_ticket IS NOT NULL) t) l,
-             seckill.pages_of(l.list) p;
-
-        SELECT coalesce(sum(length(tickets)) / 33, 0),
-               encode(sha256(coalesce(string_agg(tickets, '' ORDER BY last_ticket), '')), 'hex')
-        INTO draw.entries, draw.entries_digest
-        FROM seckill.ticket_pages WHERE line_id = draw.line_id;
-    END IF;
-
-    -- What is published must not be lost in a crash, whatever the session prefers.
     IF current_setting('synchronous_commit') NOT IN ('on', 'remote_apply') THEN
         SET LOCAL synchronous_commit = on;
     END IF;
-    UPDATE seckill.draw_data d
-    SET (is_closed, written_by, entries, entries_digest)
-      = (true, pg_current_xact_id(), draw.entries, draw.entries_digest)
-    WHERE d.line_id = draw.line_id RETURNING * INTO draw;
+END
+$$;
+COMMENT ON FUNCTION seckill.commit_durably IS 'private: makes this transaction''s commit synchronous';
+
+CREATE OR REPLACE FUNCTION seckill.end_stage(draw seckill.draw_data, seed text) RETURNS seckill.draw_data
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF draw.stage = 'list' THEN
+        SELECT coalesce(sum(length(tickets)) / 33, 0),
+               encode(sha256(coalesce(string_agg(tickets, ''), '')), 'hex')
+        INTO draw.entries, draw.entries_digest
+        FROM (SELECT tickets FROM seckill.ticket_pages WHERE line_id = draw.line_id ORDER BY last_ticket) p;
+        PERFORM seckill.commit_durably();
+    ELSIF draw.stage = 'places' THEN
+        draw.seed := seed;
+        draw.drawn_at := clock_timestamp();
+        PERFORM seckill.commit_durably(), seckill.add_chore('line', draw.line_id),
+                seckill.record_change(draw.line_id, 'draw', jsonb_build_object(
+                    'entries', draw.entries, 'beacon_value', draw.beacon_value));
+    END IF;
+
+    draw.read_through := NULL;
+    draw.stage := CASE WHEN draw.stage = 'tickets' THEN 'list'
+                       WHEN draw.stage = 'list' AND draw.beacon IS NULL THEN 'lots'
+                       WHEN draw.stage = 'lots' THEN 'places' END;
     RETURN draw;
 END
 $$;
-COMMENT ON FUNCTION seckill.freeze_list IS 'private: publishes the list of a locked draw, if it can';
+COMMENT ON FUNCTION seckill.end_stage IS 'private: publishes what a stage has made, and names the next';
 
-CREATE OR REPLACE FUNCTION seckill.give_places(draw seckill.draw_data, beacon_value text) RETURNS void
-LANGUAGE plpgsql AS $$
-#variable_conflict use_variable
+-- The caller's lock on the draw's row has waited for every entry that was made before the opening.
+-- A snapshot from before that wait may lack some. One that sees the list closed has them all.
+CREATE OR REPLACE FUNCTION seckill.advance_draw(INOUT draw seckill.draw_data, max_rows int,
+                                                OUT rows_read int)
+LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off
+SET work_mem = '32MB' AS $$
 DECLARE
-    seed CONSTANT text :=
-        seckill.digest(concat(draw.secret, ':', draw.entries_digest, ':', beacon_value));
-    prefix CONSTANT bytea := convert_to(seed || ':', 'UTF8');
-    is_group CONSTANT boolean := (seckill.terms_of(draw.line_id)).is_group;
+    seed text;
+    prefix bytea;
+    in_step int;
 BEGIN
-    -- Most tickets have one wish, and carrying arrays through the sort for those too would be slow.
-    WITH drawn AS MATERIALIZED (
-        SELECT row_number() OVER (ORDER BY t.lot) - draw.entries AS turn, t.ticket, t.buyer_id,
-               t.sale_id, t.quantity, t.entry
-        FROM (SELECT sha256(prefix || decode(e.listed_ticket, 'escape')) AS lot,
-                     e.listed_ticket AS ticket, e.buyer_id, e.quantities[1] AS quantity,
-                     CASE WHEN e.turn IS NOT NULL OR e.states <> '{waiting}' THEN NULL
-                          WHEN is_group THEN e.sale_ids[1]
-                          ELSE e.line_id
-                     END AS sale_id,
-                     CASE WHEN is_group AND e.turn IS NULL AND cardinality(e.sale_ids) > 1 THEN e END
-                         AS entry
-              FROM seckill.entry_data e
-              WHERE e.line_id = draw.line_id AND e.listed_ticket IS NOT NULL OFFSET 0) t
-    ), queued AS (
-        INSERT INTO seckill.queue
-        SELECT d.sale_id, d.turn, d.quantity, d.buyer_id FROM drawn d WHERE d.sale_id IS NOT NULL
-        UNION ALL
-        SELECT w.sale_id, d.turn, w.quantity, d.buyer_id
-        FROM drawn d, seckill.waiting_wishes(d.entry) w
-        WHERE is_group AND d.entry IS DISTINCT FROM NULL
-    )
-    -- A materialized query is read in the order in which it was written.
-    INSERT INTO seckill.place_pages
-    SELECT draw.line_id, p.first_number, sha256(prefix || decode(p.last_ticket, 'escape')), p.tickets
-    FROM (SELECT string_agg(decode(d.ticket || E'\n', 'escape'), '') AS list FROM drawn d) l,
-         seckill.pages_of(l.list) p;
-
-    IF current_setting('synchronous_commit') NOT IN ('on', 'remote_apply') THEN
-        SET LOCAL synchronous_commit = on;
+    IF draw.stage IS NULL AND draw.entries IS NOT NULL THEN
+        draw.stage := 'lots';
+    ELSIF draw.stage IS NULL
+          AND (current_setting('transaction_isolation') IN ('read committed', 'read uncommitted')
+               OR draw.is_closed AND draw.written_by <> pg_current_xact_id()) THEN
+        draw.stage := 'tickets';
     END IF;
+
+    rows_read := 0;
+    WHILE draw.stage IS NOT NULL AND rows_read < max_rows LOOP
+        seed := seckill.digest(concat(draw.secret, ':', draw.entries_digest, ':', draw.beacon_value));
+        prefix := convert_to(seed || ':', 'UTF8');
+        CASE draw.stage
+        WHEN 'tickets' THEN
+            SELECT * INTO in_step, draw.read_through
+            FROM seckill.deal_tickets(draw.line_id, coalesce(draw.read_through, ''), max_rows);
+        WHEN 'list' THEN
+            in_step := seckill.write_list(draw.line_id, max_rows);
+        WHEN 'lots' THEN
+            SELECT * INTO in_step, draw.read_through
+            FROM seckill.deal_lots(draw.line_id, prefix, coalesce(draw.read_through, ''), max_rows);
+        WHEN 'places' THEN
+            in_step := seckill.write_places(draw, prefix, max_rows);
+        END CASE;
+        rows_read := rows_read + in_step;
+        IF in_step < max_rows THEN
+            draw := seckill.end_stage(draw, seed);
+        END IF;
+    END LOOP;
+
     UPDATE seckill.draw_data d
-    SET (seed, beacon_value, drawn_at, written_by)
-      = (seed, beacon_value, clock_timestamp(), pg_current_xact_id())
-    WHERE d.line_id = draw.line_id;
-    PERFORM seckill.record_change(draw.line_id, 'draw', jsonb_build_object(
-                'entries', draw.entries, 'beacon_value', beacon_value)),
-            seckill.wake_worker();
+    SET (is_closed, written_by, stage, read_through, entries, entries_digest, beacon_value, seed, drawn_at)
+      = (true, pg_current_xact_id(), draw.stage, draw.read_through, draw.entries, draw.entries_digest,
+         draw.beacon_value, draw.seed, draw.drawn_at)
+    WHERE d.line_id = draw.line_id RETURNING * INTO draw;
 END
 $$;
-COMMENT ON FUNCTION seckill.give_places IS 'private: draws a locked, frozen list';
+COMMENT ON FUNCTION seckill.advance_draw
+IS 'private: takes a locked draw one step further, towards its frozen list or its places';
 
-CREATE OR REPLACE FUNCTION seckill.make_draws() RETURNS bigint
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off
-SET enable_seqscan = on SET plan_cache_mode = force_custom_plan AS $$
+CREATE OR REPLACE FUNCTION seckill.draw_to_rest(draw seckill.draw_data) RETURNS seckill.draw_data
+LANGUAGE plpgsql AS $$
+BEGIN
+    LOOP
+        SELECT (a.draw).* INTO draw FROM seckill.advance_draw(draw, 100000) a;
+        EXIT WHEN draw.stage IS NULL;
+    END LOOP;
+    RETURN draw;
+END
+$$;
+COMMENT ON FUNCTION seckill.draw_to_rest
+IS 'private: takes a locked draw to its end, or to the point where it needs its beacon';
+
+-- A draw that is under way goes through the entries by name, and has wishes on its piles.
+CREATE OR REPLACE FUNCTION seckill.see_draw_through(line_id bigint) RETURNS void
+LANGUAGE plpgsql AS $$
 DECLARE
     draw seckill.draw_data;
-    made bigint := 0;
 BEGIN
-    FOR draw IN
-        SELECT * FROM seckill.draw_data WHERE entries IS NULL AND due_at <= seckill.clock()
-                                          AND NOT seckill.is_subscriber()
-        ORDER BY due_at LIMIT 100 FOR UPDATE SKIP LOCKED
-    LOOP
-        draw := seckill.freeze_list(draw);
-        CONTINUE WHEN draw.entries IS NULL;
-        IF draw.beacon IS NULL THEN
-            PERFORM seckill.give_places(draw, NULL);
-        END IF;
-        made := made + 1;
-    END LOOP;
-    RETURN made;
+    SELECT * INTO draw FROM seckill.draw_data d WHERE d.line_id = see_draw_through.line_id FOR SHARE;
+    IF draw.stage IS NOT NULL THEN
+        PERFORM seckill.draw_to_rest(draw);
+    END IF;
 END
 $$;
-COMMENT ON FUNCTION seckill.make_draws
-IS 'private: freezes the lists that are due, and draws those that wait for no beacon';
+COMMENT ON FUNCTION seckill.see_draw_through
+IS 'private: with the line''s row locked, makes sure that no draw is under way until commit';
 
 CREATE OR REPLACE FUNCTION seckill.draw_of(sale_id bigint) RETURNS seckill.draw_data
 LANGUAGE plpgsql AS $$
@@ -154,12 +143,17 @@ COMMENT ON FUNCTION seckill.draw_of IS 'private: the draw of a sale or of its gr
 
 CREATE OR REPLACE FUNCTION seckill_draw(sale_id bigint, beacon_value text DEFAULT NULL)
 RETURNS bigint
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off
-SET enable_seqscan = on SET plan_cache_mode = force_custom_plan AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     value CONSTANT text := nullif(seckill.trimmed(beacon_value), '');
     draw seckill.draw_data := seckill.draw_of(sale_id);
 BEGIN
+    IF NOT seckill.may_sweep() THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('sale %s cannot be drawn while a restore or a subscription fills the tables',
+                             sale_id);
+    END IF;
+
     -- Locking it sooner would hold up the entrants.
     PERFORM FROM seckill.draw_data
     WHERE line_id = draw.line_id AND due_at <= clock_timestamp() FOR UPDATE;
@@ -178,14 +172,15 @@ BEGIN
                             'beacon_value must be at most 1024 bytes long');
 
     IF draw.entries IS NULL THEN
-        draw := seckill.freeze_list(draw);
+        draw := seckill.draw_to_rest(draw);
     END IF;
     IF draw.entries IS NULL THEN
         RAISE serialization_failure USING
             MESSAGE = format('this transaction may not see every entry of sale %s', sale_id),
             HINT = 'Try again after a sweep, or at READ COMMITTED.';
     ELSIF draw.drawn_at IS NULL THEN
-        PERFORM seckill.give_places(draw, value);
+        draw.beacon_value := value;
+        PERFORM seckill.draw_to_rest(draw);
     ELSIF draw.beacon_value <> value COLLATE "C" THEN
         RAISE object_in_use USING
             MESSAGE = format('sale %s has been drawn already, with another value', sale_id),

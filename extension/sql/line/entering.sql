@@ -1,19 +1,32 @@
--- Entering a line, seeing one's place, and leaving.
+-- Entering a line.
 --
 -- The line's tables are often empty when a plan is made and long when it is used, so sequential
 -- and bitmap scans are off.
 
-CREATE OR REPLACE FUNCTION seckill.is_being_served(entry seckill.entry_data) RETURNS boolean
+CREATE OR REPLACE FUNCTION seckill.unpaid_offers(entry seckill.entry_data)
+RETURNS TABLE (sale_id bigint, earlier int)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT f.sale_id, f.earlier FROM seckill.offers_of(entry) f
+    WHERE (SELECT o.state FROM seckill.order_data o
+           WHERE (o.sale_id, o.order_id) = (f.sale_id, f.order_id)) = 'held';
+END;
+COMMENT ON FUNCTION seckill.unpaid_offers IS 'private: those of a buyer''s offers that can still be paid';
+
+-- The ticket's own offer may be the answer to a wish for any member.
+CREATE OR REPLACE FUNCTION seckill.is_repeat(entry seckill.entry_data, sale_id bigint, quantity int)
+RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
+#variable_conflict use_variable
 BEGIN
-    RETURN 'admitted' = ANY (entry.states) OR EXISTS (
-        SELECT FROM seckill.order_data o
-        WHERE o.sale_id = entry.sale_ids[array_position(entry.states, 'offered')]
-          AND o.order_id = entry.order_id AND o.state = 'held');
+    IF seckill.waits_for(entry, sale_id, quantity) OR 'admitted' = ANY (entry.states) THEN
+        RETURN true;
+    END IF;
+    RETURN EXISTS (SELECT FROM seckill.unpaid_offers(entry) o
+                   WHERE o.sale_id = sale_id OR sale_id = entry.line_id AND o.earlier IS NULL);
 END
 $$;
-COMMENT ON FUNCTION seckill.is_being_served
-IS 'private: whether a ticket is admitted, or has an offer that is still to be paid';
+COMMENT ON FUNCTION seckill.is_repeat IS 'private: whether a buyer has that entry, or what it asks for';
 
 -- It reads a bounded number of orders and may miss some, for the offer checks the limit again.
 CREATE OR REPLACE FUNCTION seckill.is_over_limit(terms seckill.line_terms, sale_ids bigint[],
@@ -51,8 +64,7 @@ RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
     RETURN terms.standing = 'not_started' AND terms.gate = 'open' AND NOT terms.invite_only
-       AND terms.max_attempts IS NULL AND (terms.allocation = 'room' OR NOT terms.is_group)
-       AND 1 <= ALL (quantities)
+       AND terms.max_attempts IS NULL AND 1 <= ALL (quantities)
        AND least(terms.per_buyer, terms.per_buyer_in_line, 2147483647) >= ALL (quantities)
        AND NOT EXISTS (SELECT FROM (SELECT unnest(buyer_ids)) AS a (buyer_id)
                        WHERE NOT seckill.is_buyer_id(buyer_id))
@@ -61,6 +73,26 @@ END
 $$;
 COMMENT ON FUNCTION seckill.all_may_enter
 IS 'private: whether an open list can take a batch with no look at any buyer';
+
+CREATE OR REPLACE FUNCTION seckill.units_on_open_sale(terms seckill.line_terms) RETURNS bigint
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    free CONSTANT record :=
+        seckill.free_units(terms.line_id, CASE WHEN NOT terms.is_group THEN ARRAY[terms.sale_id] END);
+    kept bigint[];
+BEGIN
+    IF free.sale_ids IS NULL THEN
+        RETURN 0;
+    END IF;
+    kept := seckill.kept_for_line(terms.line_id, free.sale_ids);
+    RETURN (SELECT coalesce(max(least(s.units, s.per_buyer, free.cap)), 0)
+            FROM unnest(free.sale_ids, free.units, free.limits, free.are_paused)
+                     AS s (sale_id, units, per_buyer, is_paused)
+            WHERE (terms.is_group OR s.sale_id = terms.sale_id) AND NOT s.is_paused AND s.sale_id <> ALL (kept));
+END
+$$;
+COMMENT ON FUNCTION seckill.units_on_open_sale
+IS 'private: the most units that anybody could simply buy of a sale, or of one member of a group';
 
 CREATE OR REPLACE FUNCTION seckill.judge_entries(terms seckill.line_terms, buyer_ids text[],
                                                  tokens text[], quantities int[])
@@ -74,20 +106,17 @@ DECLARE
     max_units CONSTANT int := least(terms.per_buyer, terms.per_buyer_in_line);
     has_buyers CONSTANT boolean := seckill.has_orders(terms.line_id);
 BEGIN
-    IF terms.is_group AND terms.allocation <> 'room' THEN
-        refusal := 'no_such_sale';
-    ELSIF refusal = 'not_started' AND terms.allocation IN ('draw', 'room') THEN
+    -- A waiting list is entered once it is on, also for a member that opens later.
+    IF refusal = 'not_started' AND (terms.allocation <> 'waitlist' OR clock_timestamp() >= terms.opens_at) THEN
         refusal := NULL;
-    ELSIF refusal IS NULL AND terms.allocation = 'first_come' THEN
+    END IF;
+    IF refusal IS NULL AND terms.allocation = 'first_come' THEN
         refusal := 'no_line';
     ELSIF refusal IS NULL AND terms.allocation = 'room' THEN
         SELECT 'sold_out' INTO refusal FROM seckill.line_status l
         WHERE l.line_id = terms.line_id AND l.is_over;
-    ELSIF refusal IS NULL THEN
-        SELECT s.buyable INTO on_open_sale FROM seckill.sales s WHERE s.sale_id = terms.sale_id;
-        IF on_open_sale > 0 AND seckill.line_comes_first(terms.sale_id) THEN
-            on_open_sale := 0;
-        END IF;
+    ELSIF terms.standing = 'ok' THEN
+        on_open_sale := seckill.units_on_open_sale(terms);
     END IF;
 
     RETURN ARRAY(
@@ -113,10 +142,7 @@ BEGIN
         FROM unnest(buyer_ids, tokens, quantities) WITH ORDINALITY AS a (buyer_id, token, quantity, n)
         LEFT JOIN LATERAL (
             SELECT 'waiting' = ANY (e.states) AS is_waiting,
-                   CASE WHEN 'waiting' = ANY (e.states)
-                        THEN (terms.sale_id, a.quantity) IN (SELECT * FROM seckill.waiting_wishes(e))
-                        ELSE seckill.is_being_served(e)
-                   END AS is_repeat
+                   seckill.is_repeat(e, terms.sale_id, a.quantity) AS is_repeat
             FROM seckill.entry_data e
             WHERE e.line_id = terms.line_id AND e.buyer_id = a.buyer_id COLLATE "C" LIMIT 1
         ) e ON true
@@ -179,6 +205,18 @@ $$;
 COMMENT ON FUNCTION seckill.add_entries
 IS 'private: gives tickets to different buyers, and tells how many had none by now';
 
+CREATE OR REPLACE FUNCTION seckill.offers_to_keep(entry seckill.entry_data) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT jsonb_agg(to_jsonb(e) - '{buyer_id,group_id,line_id,not_drawn}'::text[])
+            FROM seckill.unpaid_offers(entry) o,
+                 LATERAL (SELECT * FROM seckill.entries e
+                          WHERE (e.line_id, e.buyer_id, e.sale_id) = (entry.line_id, entry.buyer_id, o.sale_id)
+                          OFFSET 0) e);
+END
+$$;
+COMMENT ON FUNCTION seckill.offers_to_keep IS 'private: the entries that outlive their ticket';
+
 CREATE OR REPLACE FUNCTION seckill.change_entry(terms seckill.line_terms, is_early boolean,
                                                 buyer_id text, quantity int)
 RETURNS void
@@ -188,13 +226,13 @@ DECLARE
     entry seckill.entry_data := before;
     wish int;
 BEGIN
-    IF before.line_id IS NULL OR seckill.is_being_served(before)
-       OR (terms.sale_id, quantity) IN (SELECT * FROM seckill.waiting_wishes(before)) THEN
+    IF before.line_id IS NULL OR seckill.is_repeat(before, terms.sale_id, quantity) THEN
         RETURN;
     END IF;
 
     -- Coming back to an open list brings back the ticket, so that nobody can shop for a better one.
     IF 'waiting' <> ALL (entry.states) THEN
+        entry.earlier_offers := seckill.offers_to_keep(before);
         entry.sale_ids := '{}';
         entry.quantities := '{}';
         entry.states := '{}';
@@ -206,6 +244,7 @@ BEGIN
         END IF;
     END IF;
 
+    entry.earlier_offers := seckill.offers_but(entry.earlier_offers, terms.sale_id);
     wish := coalesce(array_position(entry.sale_ids, terms.sale_id), cardinality(entry.sale_ids) + 1);
     entry.sale_ids[wish] := terms.sale_id;
     entry.quantities[wish] := quantity;
@@ -255,9 +294,9 @@ BEGIN
             FROM unnest(buyer_ids, quantities, results)
                      WITH ORDINALITY AS a (buyer_id, quantity, result, n)
             WHERE a.result = ANY (to_change) AND NOT EXISTS (
-                SELECT FROM seckill.entry_data e, seckill.waiting_wishes(e) w
+                SELECT FROM seckill.entry_data e
                 WHERE e.line_id = terms.line_id AND e.buyer_id = a.buyer_id COLLATE "C"
-                  AND (w.sale_id, w.quantity) = (terms.sale_id, a.quantity) OFFSET 0)
+                  AND seckill.waits_for(e, terms.sale_id, a.quantity) OFFSET 0)
             ORDER BY a.buyer_id COLLATE "C", a.n
         LOOP
             PERFORM seckill.change_entry(terms, is_early, attempt.buyer_id, attempt.quantity);
@@ -266,7 +305,7 @@ BEGIN
 
     -- Before the opening a sweep could only sum up the counts, so one call in 128 asks for it.
     IF NOT is_early OR seckill.new_ticket() COLLATE "C" < '02' THEN
-        PERFORM seckill.wake_worker();
+        PERFORM seckill.add_chore('line', terms.line_id);
     END IF;
     RETURN CASE WHEN added = cardinality(buyer_ids) THEN tickets END;
 END
@@ -291,6 +330,13 @@ BEGIN
     END IF;
     IF is_early IS NULL AND terms.standing NOT IN ('no_such_sale', 'ended') THEN
         terms.standing := 'no_line';
+    END IF;
+
+    -- A wish for any member must be within the limit of one.
+    IF terms.is_group AND 1 < ANY (quantities) THEN
+        SELECT coalesce(max(coalesce(t.per_buyer, 2147483647)), terms.per_buyer) INTO terms.per_buyer
+        FROM seckill.line_sales m, seckill.terms_of(m.sale_id) t
+        WHERE m.line_id = terms.line_id AND NOT m.is_group;
     END IF;
 
     -- In a room the buyer chooses later.
@@ -321,13 +367,21 @@ BEGIN
         RETURN;
     END IF;
 
+    -- A buyer who has been erased since they were judged is a newcomer.
     RETURN QUERY
-    SELECT a.n::int, CASE WHEN p.ticket IS NULL THEN a.result ELSE 'entered' END,
-           p.ticket COLLATE "default", p.place
-    FROM unnest(buyer_ids, results) WITH ORDINALITY AS a (buyer_id, result, n)
-    LEFT JOIN LATERAL (SELECT e.ticket, e.place FROM seckill.places e
-                       WHERE a.result IN ('entered', 'new', 'changed') AND e.line_id = terms.line_id
-                         AND e.buyer_id = a.buyer_id COLLATE "C" LIMIT 1) p ON true
+    SELECT a.n::int, coalesce(again.result, CASE WHEN a.is_in THEN 'entered' ELSE a.result END),
+           coalesce(p.ticket COLLATE "default", again.ticket), coalesce(p.place, again.place)
+    FROM (SELECT *, u.result IN ('entered', 'new', 'changed') AS is_in
+          FROM unnest(buyer_ids, tokens, quantities, results)
+                   WITH ORDINALITY AS u (buyer_id, token, quantity, result, n)) a
+    LEFT JOIN LATERAL (
+        SELECT coalesce(o ->> 'ticket', e.ticket) AS ticket, coalesce((o -> 'place')::bigint, e.place) AS place
+        FROM seckill.places e, jsonb_path_query_first(e.earlier_offers, '$[*] ? (@.sale_id == $id)',
+                                                      jsonb_build_object('id', terms.sale_id)) o
+        WHERE a.is_in AND e.line_id = terms.line_id AND e.buyer_id = a.buyer_id COLLATE "C" LIMIT 1) p ON true
+    LEFT JOIN LATERAL (
+        SELECT e.* FROM seckill.enter(sale_id, ARRAY[a.buyer_id], ARRAY[a.token], ARRAY[a.quantity]) e
+        WHERE a.is_in AND p.ticket IS NULL OFFSET 0) again ON true
     ORDER BY a.n;
 END
 $$;
@@ -368,52 +422,3 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION seckill_enter IS 'enter a sale''s line, or learn why not';
-
-CREATE OR REPLACE FUNCTION seckill_entry(sale_id bigint, buyer_id text)
-RETURNS SETOF seckill.entries
-LANGUAGE plpgsql ROWS 1 SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off
-SET plan_cache_mode = force_generic_plan AS $$
-#variable_conflict use_variable
-DECLARE
-    terms CONSTANT seckill.line_terms := seckill.terms_of(sale_id);
-BEGIN
-    PERFORM seckill.require_buyer(buyer_id);
-    RETURN QUERY
-    SELECT e.* FROM seckill.entries e
-    WHERE e.line_id = terms.line_id AND e.buyer_id = buyer_id COLLATE "C"
-      AND (e.sale_id = sale_id OR terms.is_group OR terms.allocation = 'room')
-    ORDER BY e.sale_id;
-END
-$$;
-COMMENT ON FUNCTION seckill_entry IS 'a buyer''s entry for a sale, or their entries in a group';
-
-CREATE OR REPLACE FUNCTION seckill_leave(sale_id bigint, buyer_id text) RETURNS text
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
-DECLARE
-    terms CONSTANT seckill.line_terms := seckill.terms_of(sale_id);
-    is_early CONSTANT boolean := seckill.hold_line(terms.line_id);
-    before CONSTANT seckill.entry_data := seckill.lock_entry(terms.line_id, buyer_id);
-    entry seckill.entry_data := before;
-    result text := CASE WHEN terms.line_id IS NULL THEN 'no_such_sale' ELSE 'no_such_entry' END;
-BEGIN
-    PERFORM seckill.require_buyer(buyer_id);
-    FOR wish IN 1 .. coalesce(cardinality(entry.sale_ids), 0) LOOP
-        CONTINUE WHEN entry.sale_ids[wish] <> sale_id AND NOT terms.is_group
-                      AND terms.allocation <> 'room';
-        IF entry.states[wish] = 'offered' AND @extschema@.seckill_release(
-               entry.sale_ids[wish], entry.order_id, buyer_id) = 'confirmed' THEN
-            RETURN 'offered';
-        END IF;
-        entry.states[wish] := 'left';
-        result := 'left';
-    END LOOP;
-
-    IF entry.states <> before.states THEN
-        PERFORM seckill.rewrite_entry(before, entry, is_early);
-    END IF;
-    RETURN result;
-END
-$$;
-COMMENT ON FUNCTION seckill_leave IS 'leave a line, and give up an offer that is not paid';

@@ -35,7 +35,6 @@ BEGIN
                     WHEN (sale.starts_at, sale.ends_at) <> (before.starts_at, before.ends_at)
                          AND sale.starts_at <> draw.due_at THEN 'starts_at'
                END;
-    PERFORM seckill.wake_worker();
     IF changed IS NULL THEN
         RETURN;
     END IF;
@@ -57,8 +56,8 @@ BEGIN
     IF sale.allocation = 'first_come' THEN
         DELETE FROM seckill.lines WHERE line_id = sale.sale_id;
     ELSE
-        INSERT INTO seckill.lines VALUES (sale.sale_id)
-        ON CONFLICT (line_id) DO UPDATE SET has_entries = false;
+        INSERT INTO seckill.lines (line_id, announced_ids, passed_ids) VALUES (sale.sale_id, '{}', '{}')
+        ON CONFLICT (line_id) DO UPDATE SET announced_ids = '{}';
     END IF;
 
     -- The commitment stands, unless an empty list has been drawn and has spent the secret.
@@ -117,6 +116,25 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION seckill.waiting_wishes IS 'private: what a ticket still waits for';
 
+CREATE OR REPLACE FUNCTION seckill.waits_for(entry seckill.entry_data, sale_id bigint, quantity int)
+RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN ((entry).states[array_position((entry).sale_ids, sale_id)] = 'waiting'
+        AND (entry).quantities[array_position((entry).sale_ids, sale_id)] = quantity) IS TRUE;
+COMMENT ON FUNCTION seckill.waits_for IS 'private: whether a ticket waits for so many of that sale';
+
+CREATE OR REPLACE FUNCTION seckill.offers_of(entry seckill.entry_data)
+RETURNS TABLE (sale_id bigint, order_id bigint, earlier int)
+LANGUAGE sql IMMUTABLE
+BEGIN ATOMIC
+    SELECT (entry).sale_ids[i], (entry).order_id, NULL FROM unnest(array_positions((entry).states, 'offered')) i
+    UNION ALL
+    SELECT (o ->> 'sale_id')::bigint, (o ->> 'order_id')::bigint, n::int - 1
+    FROM jsonb_array_elements((entry).earlier_offers) WITH ORDINALITY AS offers (o, n);
+END;
+COMMENT ON FUNCTION seckill.offers_of
+IS 'private: the offer of a buyer''s ticket, and those of earlier ones with their index';
+
 CREATE OR REPLACE FUNCTION seckill.rewrite_entry(before seckill.entry_data, entry seckill.entry_data,
                                                  is_early boolean DEFAULT false)
 RETURNS void
@@ -130,9 +148,9 @@ BEGIN
         entry.listed_ticket := CASE WHEN is_waiting THEN entry.ticket END;
     END IF;
     UPDATE seckill.entry_data e
-    SET (entered_at, turn, order_id, ticket, listed_ticket, sale_ids, quantities, states)
+    SET (entered_at, turn, order_id, ticket, listed_ticket, sale_ids, quantities, states, earlier_offers)
       = (entry.entered_at, entry.turn, entry.order_id, entry.ticket, entry.listed_ticket,
-         entry.sale_ids, entry.quantities, entry.states),
+         entry.sale_ids, entry.quantities, entry.states, entry.earlier_offers),
         is_amended = is_waiting AND entry.turn IS NULL AND NOT is_early
     WHERE e.line_id = before.line_id AND e.buyer_id = before.buyer_id;
 
@@ -161,44 +179,73 @@ $$;
 COMMENT ON FUNCTION seckill.rewrite_entry
 IS 'private: stores a locked ticket''s new state, and keeps the queue and the counts in step';
 
--- A room was only entered by way of the member, so there the wish becomes one for the group.
-CREATE OR REPLACE FUNCTION seckill.without_member(entry seckill.entry_data, member_id bigint,
-                                                  is_room boolean)
+CREATE OR REPLACE FUNCTION seckill.without_sale(entry seckill.entry_data, sale_id bigint)
 RETURNS seckill.entry_data
 LANGUAGE plpgsql AS $$
 DECLARE
-    wish CONSTANT int := array_position(entry.sale_ids, member_id);
+    wish CONSTANT int := array_position(entry.sale_ids, sale_id);
 BEGIN
-    IF is_room AND entry.line_id <> ALL (entry.sale_ids) THEN
-        entry.sale_ids[wish] := entry.line_id;
-    ELSE
+    IF wish IS NOT NULL THEN
         entry.sale_ids := entry.sale_ids[:wish - 1] || entry.sale_ids[wish + 1:];
         entry.quantities := entry.quantities[:wish - 1] || entry.quantities[wish + 1:];
         entry.states := entry.states[:wish - 1] || entry.states[wish + 1:];
     END IF;
+    entry.earlier_offers := seckill.offers_but(entry.earlier_offers, sale_id);
     RETURN entry;
 END
 $$;
-COMMENT ON FUNCTION seckill.without_member IS 'private: a ticket, once a member of its group is gone';
+COMMENT ON FUNCTION seckill.without_sale IS 'private: a ticket with no entry for that sale';
+
+CREATE OR REPLACE FUNCTION seckill.offers_but(offers jsonb, sale_id bigint) RETURNS jsonb
+LANGUAGE sql STABLE
+RETURN nullif(jsonb_path_query_array(offers, '$[*] ? (@.sale_id != $id)', jsonb_build_object('id', sale_id)),
+              '[]');
+COMMENT ON FUNCTION seckill.offers_but IS 'private: earlier offers, without that for one sale';
+
+-- A member's entrants keep their ticket, and their place for other members. A room was only entered by
+-- way of the member, so there the wish becomes one for the group.
+CREATE OR REPLACE FUNCTION seckill.drop_wishes(line bigint, member_id bigint, is_room boolean) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    is_early CONSTANT boolean := seckill.hold_line(line);
+    before seckill.entry_data;
+    entry seckill.entry_data;
+BEGIN
+    FOR before IN
+        SELECT * FROM seckill.entry_data e
+        WHERE e.line_id = line AND (member_id = ANY (e.sale_ids) OR e.earlier_offers IS NOT NULL)
+    LOOP
+        before := seckill.lock_entry(line, before.buyer_id);
+        entry := before;
+        IF is_room AND line <> ALL (entry.sale_ids) THEN
+            entry.sale_ids := array_replace(entry.sale_ids, member_id, line);
+        END IF;
+        PERFORM seckill.rewrite_entry(before, seckill.without_sale(entry, member_id), is_early);
+    END LOOP;
+    UPDATE seckill.lines SET announced_ids = array_remove(announced_ids, member_id) WHERE line_id = line;
+    PERFORM seckill.add_chore('line', line);
+END
+$$;
+COMMENT ON FUNCTION seckill.drop_wishes IS 'private: takes a member out of its group''s tickets';
 
 CREATE OR REPLACE FUNCTION seckill.drop_line(sale seckill.sale_data, ids bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     line CONSTANT bigint := coalesce(sale.group_id, sale.sale_id);
     is_room CONSTANT boolean := (seckill.terms_of(line)).allocation = 'room';
-    is_early boolean;
-    before seckill.entry_data;
+    locked seckill.lines;
 BEGIN
     PERFORM seckill.drop_presale(sale.sale_id);
 
-    PERFORM FROM seckill.lines WHERE line_id = line FOR UPDATE;
+    SELECT * INTO locked FROM seckill.lines WHERE line_id = line FOR UPDATE;
     IF NOT FOUND THEN
         RETURN;
     END IF;
     PERFORM FROM seckill.draw_data WHERE line_id = line FOR UPDATE;
-    DELETE FROM seckill.queue WHERE sale_id = ANY (ids);
 
     IF sale.group_id IS NULL THEN
+        PERFORM seckill.tell_dropped(locked, ids);
+        DELETE FROM seckill.draw_piles WHERE line_id = line;
         DELETE FROM seckill.entry_data WHERE line_id = line;
         DELETE FROM seckill.arrivals WHERE line_id = line;
         DELETE FROM seckill.ticket_pages WHERE line_id = line;
@@ -206,16 +253,11 @@ BEGIN
         DELETE FROM seckill.draw_data WHERE line_id = line;
         DELETE FROM seckill.lines WHERE line_id = line;
     ELSE
-        -- A member's entrants keep their ticket, and their place for other members.
-        is_early := seckill.hold_line(line);
-        FOR before IN
-            SELECT * FROM seckill.entry_data e WHERE e.line_id = line AND sale.sale_id = ANY (e.sale_ids)
-        LOOP
-            before := seckill.lock_entry(line, before.buyer_id);
-            PERFORM seckill.rewrite_entry(
-                before, seckill.without_member(before, sale.sale_id, is_room), is_early);
-        END LOOP;
+        PERFORM seckill.see_draw_through(line);
+        PERFORM seckill.tell_dropped(locked, ids) WHERE NOT is_room;
+        PERFORM seckill.drop_wishes(line, sale.sale_id, is_room);
     END IF;
+    DELETE FROM seckill.queue WHERE sale_id = ANY (ids);
     DELETE FROM seckill.line_counts WHERE line_id = line AND sale.sale_id IN (line_id, sale_id);
 END
 $$;

@@ -59,6 +59,18 @@ $$;
 COMMENT ON FUNCTION seckill.expire_orders
 IS 'private: expires locked holds, but for sales with no free lane';
 
+CREATE OR REPLACE FUNCTION seckill.expire_holds(sale_ids bigint[], order_ids bigint[], are_in_baskets boolean[])
+RETURNS bigint
+LANGUAGE plpgsql @planning@ AS $$
+BEGIN
+    RETURN seckill.expire_orders(seckill.lock_lapsed(ARRAY(
+        SELECT o FROM unnest(sale_ids, order_ids) AS h (sale_id, order_id),
+                      seckill.try_locking_order(h.sale_id, h.order_id) o
+        WHERE o.state = 'held' AND o.expires_at <= clock_timestamp())));
+END
+$$;
+COMMENT ON FUNCTION seckill.expire_holds IS 'private: expires those of these holds that have lapsed and are free';
+
 -- Those that it cannot have do not count towards max_orders, which only whole baskets can take it past.
 CREATE OR REPLACE FUNCTION seckill_expire(sale_id bigint DEFAULT NULL, max_orders int DEFAULT NULL)
 RETURNS bigint
@@ -76,8 +88,7 @@ BEGIN
     PERFORM seckill.require_writable('seckill_expire()'),
             seckill.require(coalesce(max_orders >= 1, true), 'max_orders must be at least 1');
 
-    -- A subscriber hears from its publisher what has expired.
-    IF EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = 'seckill.order_data'::regclass) THEN
+    IF NOT seckill.may_sweep() THEN
         RETURN 0;
     END IF;
 

@@ -3,19 +3,28 @@
 -- A line belongs to a group, or to a sale that is in none, and line_id is the id of that.
 
 CREATE TABLE IF NOT EXISTS seckill.lines (
-    line_id     bigint PRIMARY KEY,
-    serving     bigint,
-    served_at   timestamptz,
-    has_entries boolean NOT NULL DEFAULT false,
-    stopped_by  text DEFAULT 'pace'
+    line_id       bigint PRIMARY KEY,
+    serving       bigint,
+    served_at     timestamptz,
+    has_entries   boolean NOT NULL DEFAULT false,
+    stopped_by    text DEFAULT 'pace',
+    announced_ids bigint[],
+    passed_ids    bigint[],
+    passed_at     timestamptz,
+    telling       text,
+    telling_ids   bigint[],
+    told_through  text COLLATE "C"
 ) USING heap WITH (fillfactor = 50);
 COMMENT ON TABLE seckill.lines IS 'private: how far each line has been served';
 COMMENT ON COLUMN seckill.lines.served_at IS 'when the pace allowed the last one to be served';
 COMMENT ON COLUMN seckill.lines.stopped_by
-IS 'what the last sweep left someone waiting for: pace, or its own bound';
-
-CREATE INDEX IF NOT EXISTS sale_data_lines ON seckill.sale_data (ends_at)
-WHERE allocation <> 'first_come';
+IS 'what the last sweep left someone waiting for: pace, its own bound, or a lock';
+COMMENT ON COLUMN seckill.lines.announced_ids
+IS 'the sales whose draw has made its first offers; NULL until an older version''s line is first swept';
+COMMENT ON COLUMN seckill.lines.passed_ids IS 'the sales that are over, and have had their pass; NULL likewise';
+COMMENT ON COLUMN seckill.lines.passed_at IS 'when everybody was last told that the line is over';
+COMMENT ON COLUMN seckill.lines.telling
+IS 'the event that a pass is writing for telling_ids, which has come as far as the buyer told_through';
 
 CREATE TABLE IF NOT EXISTS seckill.entry_data (
     line_id       bigint NOT NULL,
@@ -29,8 +38,10 @@ CREATE TABLE IF NOT EXISTS seckill.entry_data (
     sale_ids      bigint[] NOT NULL,
     quantities    int[] NOT NULL,
     states        text[] NOT NULL,
+    earlier_offers jsonb,
     PRIMARY KEY (line_id, buyer_id) WITH (deduplicate_items = off)
 ) USING heap;
+CREATE INDEX IF NOT EXISTS entry_data_by_buyer ON seckill.entry_data (buyer_id);
 CREATE INDEX IF NOT EXISTS entry_data_amended ON seckill.entry_data (line_id) WHERE is_amended;
 COMMENT ON TABLE seckill.entry_data
 IS 'private: a buyer''s ticket in a line, with a wish for each sale that they entered for';
@@ -38,6 +49,8 @@ COMMENT ON COLUMN seckill.entry_data.turn
 IS 'the place less the number of tickets drawn; NULL for a drawn ticket until the row next changes';
 COMMENT ON COLUMN seckill.entry_data.is_amended
 IS 'changed between the opening and the draw, so the queue may lack a wish';
+COMMENT ON COLUMN seckill.entry_data.earlier_offers
+IS 'the entries of earlier tickets whose offers were unpaid when the buyer entered again';
 COMMENT ON COLUMN seckill.entry_data.listed_ticket
 IS 'the buyer''s ticket in the draw''s list; it never changes after the opening';
 
@@ -79,13 +92,32 @@ CREATE TABLE IF NOT EXISTS seckill.draw_data (
     beacon         text,
     entries_digest text,
     beacon_value   text,
-    seed           text
+    seed           text,
+    stage          text,
+    read_through   text COLLATE "C"
 ) USING heap;
-CREATE INDEX IF NOT EXISTS draw_data_due ON seckill.draw_data (due_at) WHERE entries IS NULL;
+CREATE INDEX IF NOT EXISTS draw_data_undrawn ON seckill.draw_data (due_at) WHERE seed IS NULL;
 COMMENT ON TABLE seckill.draw_data IS 'private: the rows behind seckill.draws';
-COMMENT ON COLUMN seckill.draw_data.due_at
-IS 'starts_at as the entrants were told it, which seckill_close() does not move';
+COMMENT ON COLUMN seckill.draw_data.due_at IS 'starts_at as the entrants were told it';
+COMMENT ON COLUMN seckill.draw_data.stage
+IS 'of a draw that is under way: tickets, list, lots or places. The first and third go by read_through.';
 COMMENT ON COLUMN seckill.draw_data.written_by IS 'the transaction that took the draw''s last step';
+
+CREATE TABLE IF NOT EXISTS seckill.draw_piles (
+    line_id    bigint NOT NULL,
+    pile       int NOT NULL,
+    cards      int NOT NULL,
+    part       uuid NOT NULL DEFAULT gen_random_uuid(),
+    lots       bytea[],
+    tickets    bytea[] NOT NULL,
+    buyer_ids  text[],
+    sale_ids   bigint[],
+    quantities int[],
+    PRIMARY KEY (line_id, pile, part)
+) USING heap WITH (toast_tuple_target = 8160);
+-- Random bytes do not compress.
+ALTER TABLE seckill.draw_piles ALTER lots SET STORAGE EXTERNAL, ALTER tickets SET STORAGE EXTERNAL;
+COMMENT ON TABLE seckill.draw_piles IS 'private: what a draw that is under way has yet to sort';
 
 CREATE TABLE IF NOT EXISTS seckill.ticket_pages (
     line_id     bigint NOT NULL,
@@ -113,7 +145,7 @@ CREATE TABLE IF NOT EXISTS seckill.chores (
     part        uuid NOT NULL DEFAULT gen_random_uuid(),
     kind        text NOT NULL,
     error       text,
-    PRIMARY KEY (due_at, part)
+    PRIMARY KEY (due_at, sale_id, part)
 ) USING heap;
 CREATE INDEX IF NOT EXISTS chores_by_sale ON seckill.chores (sale_id);
 COMMENT ON TABLE seckill.chores IS 'private: what the sweep must look at, and when';
