@@ -34,6 +34,7 @@ const Route buyer_routes[] = {
     {"GET", "/v1/sales/{sale_id}/seats/free", SQL(show_free_seats), ROUTE_CACHED | ROUTE_NO_QUERY},
     {"POST", "/v1/bookings", SQL(book), ROUTE_BUYER | ROUTE_PURCHASE | ROUTE_BASKET},
     {"PUT", "/v1/sales/{sale_id}/orders/{order_id}/seats", SQL(change_seats), ROUTE_BUYER},
+    {"GET", "/v1/entries", SQL(list_entries), ROUTE_BUYER},
     {"GET", "/v1/sales/{sale_id}/entry", SQL(show_entry), ROUTE_BUYER | ROUTE_GATHERED},
     {"DELETE", "/v1/sales/{sale_id}/entry", SQL(leave), ROUTE_BUYER},
     {"GET", "/v1/sales/{sale_id}/draw", SQL(show_draw), ROUTE_CACHED | ROUTE_NO_QUERY},

@@ -19,12 +19,13 @@ SELECT names::name[], accesses::text[] FROM (VALUES
        orders, returns, consumers, entries}',
      '{settle}'),
     ('{seckill_sold_out, seckill_result, seckill_orders_of, seckill_entry, seckill_tickets,
+       seckill_entries_of, seckill_ahead,
        seckill_invitation, seckill_bill, sales, groups, draws}',
      '{sell, settle}'),
     ('{seckill_book, seckill_change_seats}', '{sell}'),
     ('{seckill_reseat}', '{settle}'),
     ('{seat_maps}', '{sell, settle}'),
-    ('{seckill_sweep, seckill_has_worker, seckill_await_standby, settings}',
+    ('{seckill_sweep, seckill_keep_sweeping, seckill_has_worker, seckill_await_standby, settings}',
      '{sell, settle, accounts}')
 ) AS lists (names, accesses);
 COMMENT ON VIEW seckill.access_lists IS 'private: which accesses, besides manage, have which names';
