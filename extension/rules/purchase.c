@@ -19,6 +19,7 @@
 #include "rules/batch.h"
 #include "rules/line.h"
 #include "rules/purchase.h"
+#include "rules/units.h"
 #include "server/standby.h"
 #include "shmem/filter.h"
 #include "store/baskets.h"
@@ -142,8 +143,9 @@ plan(SkBatch *batch, SkStock *stock, SkOrder **won)
     return count;
 }
 
-static void
-record(SkBatch *batch, SkOrders *orders, SkOrder **won, int count)
+/* False if the seats or vouchers that the winners need are in use. */
+static bool
+record(SkBatch *batch, SkOrders *orders, SkStock *stock, SkOrder **won, int count)
 {
     SkBatchItem *end = batch->items + batch->item_count;
 
@@ -156,6 +158,10 @@ record(SkBatch *batch, SkOrders *orders, SkOrder **won, int count)
         if (batch->way == SK_AS_BASKETS)
             item->order->basket_id = item->request->new_orders[0]->order_id;
     }
+    if (!sk_units_follow(&batch->locks, (SkChange){.name = "created"}, won, count))
+        return false;
+
+    sk_stock_write(stock);
     sk_orders_insert(orders, won, count);
     if (batch->way == SK_AS_BASKETS)
         sk_baskets_insert(won, count);
@@ -164,6 +170,7 @@ record(SkBatch *batch, SkOrders *orders, SkOrder **won, int count)
         if (has_won(item->request))
             sk_filter_add(item->buyer_hash);
     sk_events_record("created", won, count);
+    return true;
 }
 
 static bool
@@ -183,10 +190,7 @@ sell(SkBatch *batch, SkOrders *orders)
     count = plan(batch, &stock, won);
     done = !is_gone && bits_still_hold(batch) && sk_stock_claim(&stock);
     if (done && count > 0)
-    {
-        sk_stock_write(&stock);
-        record(batch, orders, won, count);
-    }
+        done = record(batch, orders, &stock, won, count);
     sk_stock_end(&stock);
     return done;
 }

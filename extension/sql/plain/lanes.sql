@@ -147,7 +147,7 @@ COMMENT ON TYPE seckill.move IS 'private: a change of the units of a sale';
 -- and an order takes none that the line could be offered.
 CREATE OR REPLACE FUNCTION seckill.move_units(cause text, moves seckill.move[],
                                               supply_lanes int DEFAULT NULL)
-RETURNS void
+RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
     account record;
@@ -157,11 +157,12 @@ DECLARE
     write seckill.move;
     with_line bigint[];
     id bigint;
+    has_units boolean := false;
 BEGIN
     FOR account IN
         SELECT a.id, a.supplied, a.allocation, a.closes_at,
                sum(m.available)::bigint AS available, sum(m.held)::bigint AS held,
-               sum(m.sold)::bigint AS sold
+               sum(m.sold)::bigint AS sold, count(s.units_of) > 0 AS has_units
         FROM (SELECT sale_id, sum(available) AS available, sum(held) AS held, sum(sold) AS sold
               FROM unnest(moves) GROUP BY sale_id) m
              LEFT JOIN LATERAL (SELECT * FROM seckill.sale_data WHERE sale_id = m.sale_id OFFSET 0) s
@@ -183,6 +184,7 @@ BEGIN
             PERFORM seckill.add_chore('end', account.id);
         END IF;
 
+        has_units := has_units OR account.has_units;
         IF account.available < 0 THEN
             chosen := seckill.lanes_to_take(account.id, -account.available,
                                             seckill.home_lane(account.supplied));
@@ -219,9 +221,11 @@ BEGIN
         WHERE (l.sale_id, l.lane) = (write.sale_id, numbers[n]);
         PERFORM seckill.require_written('lanes', FOUND);
     END LOOP;
+    RETURN has_units;
 END
 $$;
-COMMENT ON FUNCTION seckill.move_units IS 'private: makes all of these moves, or gives way';
+COMMENT ON FUNCTION seckill.move_units
+IS 'private: makes all of these moves, or gives way; true if a sale has seats or vouchers';
 
 CREATE OR REPLACE FUNCTION seckill.require_written(name text, is_written boolean) RETURNS void
 LANGUAGE plpgsql AS $$

@@ -128,6 +128,8 @@ BEGIN
     IF words[1] = 'order' THEN
         PERFORM FROM seckill.order_data
         WHERE (sale_id, order_id) = (words[2]::bigint, words[3]::bigint) FOR NO KEY UPDATE;
+    ELSIF words[1] = 'unit' THEN
+        PERFORM seckill.await_unit(obstacle);
     ELSIF words[1] = 'lane' THEN
         PERFORM set_config('lock_timeout',
                            greatest(ceil(date_part('epoch', least(slice, time_left)) * 1000), 1)::text,

@@ -8,20 +8,30 @@ CREATE OR REPLACE FUNCTION seckill.record_orders(way text, won seckill.item[], h
                                                  OUT first_id bigint, OUT bought_at timestamptz)
 LANGUAGE plpgsql AS $$
 DECLARE
+    has_units boolean;
+    lists text[];
     written int;
 BEGIN
-    PERFORM seckill.move_units(CASE way WHEN 'offers' THEN 'offer' ELSE 'order' END, ARRAY(
+    has_units := seckill.move_units(CASE way WHEN 'offers' THEN 'offer' ELSE 'order' END, ARRAY(
         SELECT (w.sale_id, -w.quantity, w.quantity * (w.hold IS NOT NULL)::int,
                 w.quantity * (w.hold IS NULL)::int)::seckill.move
         FROM unnest(won) w));
     first_id := seckill.draw_order_ids(cardinality(won));
+    IF has_units THEN
+        SELECT seckill.follow_orders(
+            'created', false, array_agg(w.sale_id), array_agg(first_id + w.ordinality - 1),
+            array_agg(CASE WHEN way = 'baskets' THEN first_id + w.ordinality - 1 - (w.n - w.first) END),
+            array_agg(w.quantity), array_agg(w.hold IS NOT NULL))
+        INTO lists FROM unnest(won) WITH ORDINALITY w;
+    END IF;
     bought_at := clock_timestamp();
 
     -- A basket is known by the id of its first order.
     INSERT INTO seckill.order_data (sale_id, order_id, created_at, expires_at, quantity, state, buyer_id,
-                                    request_id, price, currency, is_offer, basket_id)
+                                    request_id, price, currency, is_offer, units, basket_id)
     SELECT w.sale_id, first_id + w.ordinality - 1, bought_at, bought_at + w.hold, w.quantity,
            seckill.first_state(w.hold), w.buyer_id, w.request_id, w.price, w.currency, way = 'offers',
+           lists[w.ordinality]::text[],
            CASE WHEN way = 'baskets' THEN first_id + w.ordinality - 1 - (w.n - w.first) END
     FROM unnest(won) WITH ORDINALITY w;
     GET DIAGNOSTICS written = ROW_COUNT;

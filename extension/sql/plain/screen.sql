@@ -10,7 +10,7 @@ SELECT s.sale_id, g.sale_id AS scope_id, s.xmin AS version, s.supplied,
        g.gate <> 'open' OR g.invite_only OR g.allocation = 'room' AS needs_token,
        greatest(s.starts_at, g.starts_at) AS opens_at, least(s.ends_at, g.ends_at) AS closes_at,
        s.paused OR g.paused AS paused, s.starts_at <= g.starts_at AS opens_with_scope,
-       s.starts_at AS own_start
+       s.starts_at AS own_start, s.units_of IS NOT NULL AS has_units
 FROM seckill.sale_data s JOIN seckill.sale_data g ON g.sale_id = coalesce(s.group_id, s.sale_id)
 WHERE NOT s.is_group;
 COMMENT ON VIEW seckill.buying_terms

@@ -15,6 +15,7 @@ DECLARE
     hold interval;
     first_id bigint;
     bought_at timestamptz;
+    lists text[];
     written int;
 BEGIN
     SELECT * INTO terms FROM seckill.buying_terms t WHERE t.sale_id = id;
@@ -64,11 +65,17 @@ BEGIN
 
     -- Locking may have waited, while the sale was changed or ended.
     first_id := seckill.draw_order_ids(cardinality(buyer_ids));
+    IF terms.has_units THEN
+        SELECT seckill.follow_orders('created', false, array_agg(id), array_agg(first_id + n - 1), NULL,
+                                     array_agg(coalesce(quantities[n], 1)), array_agg(hold IS NOT NULL))
+        INTO lists FROM generate_series(1, cardinality(buyer_ids)) AS n;
+    END IF;
     bought_at := clock_timestamp();
     INSERT INTO seckill.order_data (sale_id, order_id, created_at, expires_at, quantity, state, buyer_id,
-                                    request_id, price, currency, is_offer)
+                                    request_id, price, currency, is_offer, units)
     SELECT id, first_id + a.n - 1, bought_at, bought_at + hold, coalesce(quantities[a.n], 1),
-           seckill.first_state(hold), a.buyer_id, request_ids[a.n], terms.price, terms.currency, false
+           seckill.first_state(hold), a.buyer_id, request_ids[a.n], terms.price, terms.currency, false,
+           lists[a.n]::text[]
     FROM unnest(buyer_ids) WITH ORDINALITY AS a (buyer_id, n)
     WHERE EXISTS (SELECT FROM seckill.sale_data s
                   WHERE s.sale_id = id AND s.xmin = terms.version AND s.ends_at > bought_at);

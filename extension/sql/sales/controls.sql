@@ -11,6 +11,8 @@ DECLARE
 BEGIN
     PERFORM seckill.require(delta IS NOT NULL, 'delta must not be null'),
             seckill.require(sale.supplied IS NOT NULL, 'delta cannot apply to a group without a cap'),
+            seckill.require(sale.stock_follows_units IS NOT TRUE,
+                            format('delta cannot apply to a sale of %s: add or remove those', sale.unit_kind)),
             seckill.require(coalesce(octet_length(request_id) BETWEEN 1 AND 128, true),
                             'request_id must be 1 to 128 bytes long');
 

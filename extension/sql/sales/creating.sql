@@ -61,6 +61,7 @@ BEGIN
     PERFORM seckill.set_up_line(NULL, sale);
     PERFORM seckill.record_change(
         sale_id, 'create', seckill.settings_of(sale) || jsonb_build_object('stock', stock));
+    PERFORM seckill.share_units(sale, its_group) WHERE its_group.units_of IS NOT NULL;
     RETURN sale_id;
 END
 $$;

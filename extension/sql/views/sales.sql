@@ -53,7 +53,7 @@ SELECT s.sale_id, s.is_group, s.group_id, s.name, s.starts_at, s.ends_at, s.per_
        coalesce(g.attempt_window, s.attempt_window) AS attempt_window,
        coalesce(g.token_ttl, s.token_ttl) AS token_ttl,
        coalesce(g.allocation, s.allocation) AS allocation,
-       coalesce(g.invite_only, s.invite_only) AS invite_only
+       coalesce(g.invite_only, s.invite_only) AS invite_only, s.unit_kind, s.units_of
 FROM seckill.sale_data s LEFT JOIN seckill.sale_data g ON g.sale_id = s.group_id AND g.is_group,
      LATERAL (SELECT CASE WHEN g.supplied IS NOT NULL THEN g.sale_id
                           WHEN s.is_group AND s.supplied IS NOT NULL THEN s.sale_id
@@ -83,7 +83,7 @@ SELECT s.sale_id, s.name, l.stock, l.available, l.held, l.sold, s.state,
             ELSE least(l.available, (SELECT available FROM seckill.stock WHERE sale_id = s.cap_id))
        END AS buyable,
        s.closes_at, s.allocation, s.offer_hold, s.pace, s.beacon, s.invite_only,
-       s.waiting, s.serving
+       s.waiting, s.serving, s.unit_kind, s.units_of AS units_owner_id
 FROM seckill.terms_and_line s
      LEFT JOIN LATERAL (SELECT sum(stock)::bigint AS stock, sum(available)::bigint AS available,
                                sum(held)::bigint AS held, sum(sold)::bigint AS sold
@@ -97,7 +97,8 @@ SELECT g.sale_id AS group_id, g.name, CASE WHEN g.has_lanes THEN l.stock END AS 
        l.available, l.held, l.sold, g.state,
        g.starts_at, g.ends_at, g.per_buyer, g.hold, g.gate, g.max_attempts, g.attempt_window,
        g.price, g.currency, g.details, g.token_ttl, g.paused, g.created_at,
-       g.closes_at, g.allocation, g.offer_hold, g.pace, g.beacon, g.invite_only, g.waiting, g.serving
+       g.closes_at, g.allocation, g.offer_hold, g.pace, g.beacon, g.invite_only, g.waiting, g.serving,
+       g.unit_kind, g.units_of AS units_owner_id
 FROM seckill.terms_and_line g
      LEFT JOIN LATERAL (
          SELECT sum(stock)::bigint AS stock, coalesce(sum(available), 0)::bigint AS available,
