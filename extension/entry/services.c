@@ -122,7 +122,7 @@ PG_FUNCTION_INFO_V1(seckill_wake_worker);
 Datum
 seckill_wake_worker(PG_FUNCTION_ARGS)
 {
-    sk_alarm_set(SK_JOB_SWEEP, GetCurrentTimestamp());
+    sk_alarm_ring_at(GetCurrentTimestamp());
     PG_RETURN_VOID();
 }
 

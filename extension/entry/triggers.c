@@ -109,7 +109,7 @@ seckill_order_written(PG_FUNCTION_ARGS)
     if (!buyer.isnull && TRIGGER_FIRED_BY_UPDATE(trigger->tg_event))
         sk_locks_pass_through(key.sale_id, DatumGetTextPP(former_buyer(trigger)));
     if (!expires_at.isnull)
-        sk_alarm_set(SK_JOB_SWEEP, DatumGetTimestampTz(expires_at.value));
+        sk_alarm_ring_at(DatumGetTimestampTz(expires_at.value));
     return PointerGetDatum(NULL);
 }
 

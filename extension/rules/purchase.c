@@ -306,6 +306,28 @@ begin_batch(SkBatch *batch, SkRequest *requests, int count)
     }
 }
 
+static bool
+try_until_answered(SkBatch *batch, const SkRequest *requests, int count)
+{
+    while (!try_batch(batch))
+    {
+        if (batch->way == SK_AS_OFFERS && sk_locks_have_blocker(&batch->locks))
+        {
+            sk_locks_release(&batch->locks);
+            return false;
+        }
+        sk_locks_end_try(&batch->locks, false);
+
+        /* The sale may have ended during the wait. */
+        batch->tried_at = GetCurrentTimestamp();
+    }
+
+    if (batch->way != SK_AS_OFFERS)
+        count_results(batch, requests, count);
+    sk_locks_release(&batch->locks);
+    return true;
+}
+
 /*
  * Answers every item, and returns true. Offers alone do not wait: if an open transaction is in
  * their way, nothing is written and this returns false.
@@ -317,22 +339,13 @@ sk_purchase(SkWay way, SkRequest *requests, int count)
 
     begin_batch(&batch, requests, count);
     batch.tried_at = batch.called_at;
-    while (!try_batch(&batch))
+    if (!try_until_answered(&batch, requests, count))
+        return false;
+    if (way != SK_AS_OFFERS && sk_sweep_for_buyers(requests, count))
     {
-        if (way == SK_AS_OFFERS && sk_locks_have_blocker(&batch.locks))
-        {
-            sk_locks_release(&batch.locks);
-            return false;
-        }
-        sk_locks_end_try(&batch.locks, false);
-
-        /* The sale may have ended during the wait. */
         batch.tried_at = GetCurrentTimestamp();
+        try_until_answered(&batch, requests, count);
     }
-
-    if (way != SK_AS_OFFERS)
-        count_results(&batch, requests, count);
-    sk_locks_release(&batch.locks);
 
     for (int i = 0; i < batch.item_count; i++)
         if (batch.items[i].item->order != NULL && batch.items[i].item->result != SK_OK)

@@ -130,7 +130,8 @@ BEGIN
         kind := 'invited';
     ELSIF result = 'ok' AND NOT terms.invite_only THEN
         kind := 'ordinary';
-    ELSIF terms.allocation IN ('draw', 'room') AND result = 'not_started' THEN
+    ELSIF result = 'not_started' AND terms.allocation <> 'first_come'
+          AND (terms.allocation <> 'waitlist' OR clock_timestamp() >= terms.opens_at) THEN
         kind := 'entry';
     ELSE
         result := 'not_started';

@@ -165,6 +165,7 @@ DECLARE
     called_at CONSTANT timestamptz := clock_timestamp();
     terms seckill.buying_terms[] := seckill.terms_for(batch.sale_ids);
     tries int := 0;
+    may_sweep boolean := batch.way <> 'offers';
     done record;
     plan seckill.allotment;
     won seckill.item[];
@@ -185,7 +186,11 @@ BEGIN
     LOOP
         BEGIN
             done := seckill.try_purchase(batch, terms, called_at);
-            EXIT;
+            plan := done.plan;
+            EXIT WHEN NOT may_sweep OR plan.new_orders > 0
+                      OR NOT plan.results && '{sold_out,insufficient_stock,entry_required,limit_reached}';
+            may_sweep := false;
+            EXIT WHEN NOT seckill.sweep_for_buyer(batch.sale_ids);
         EXCEPTION WHEN SQLSTATE 'SK001' THEN
             IF batch.way = 'offers' AND SQLERRM <> 'change' THEN
                 RETURN;
@@ -196,7 +201,6 @@ BEGIN
         END;
     END LOOP;
 
-    plan := done.plan;
     won := done.won;
     IF plan.old_orders IS NOT NULL THEN
         PERFORM @extschema@.seckill_await_standby();
