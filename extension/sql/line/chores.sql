@@ -42,6 +42,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     closed_at CONSTANT timestamptz := least(OLD.ends_at, OLD.group_ends_at);
     closes_at CONSTANT timestamptz := least(NEW.ends_at, NEW.group_ends_at);
+    is_new CONSTANT boolean := TG_OP = 'INSERT' AND NEW.created_at >= now();
 BEGIN
     IF TG_OP = 'DELETE' THEN
         DELETE FROM seckill.chores WHERE sale_id = OLD.sale_id;
@@ -49,12 +50,17 @@ BEGIN
     END IF;
 
     IF NOT NEW.is_group AND closes_at IS DISTINCT FROM closed_at
-       AND (greatest(closed_at, closes_at) > clock_timestamp() OR TG_OP = 'INSERT' AND NEW.created_at >= now())
-    THEN
+       AND (is_new OR greatest(closed_at, closes_at) > clock_timestamp()) THEN
         PERFORM seckill.add_chore('end', NEW.sale_id, closes_at);
     END IF;
-    PERFORM seckill.add_chore('line', g.sale_id) FROM seckill.sale_data g
-    WHERE g.sale_id = coalesce(NEW.group_id, NEW.sale_id) AND g.allocation <> 'first_come';
+
+    -- Nobody is in a new line, so a whole catalogue of them keeps no other waiting.
+    IF is_new AND NEW.group_id IS NULL THEN
+        PERFORM seckill.add_chore('line', NEW.sale_id, NEW.starts_at) WHERE NEW.allocation IN ('draw', 'room');
+    ELSE
+        PERFORM seckill.add_chore('line', g.sale_id) FROM seckill.sale_data g
+        WHERE g.sale_id = coalesce(NEW.group_id, NEW.sale_id) AND g.allocation <> 'first_come';
+    END IF;
     RETURN NULL;
 END
 $$;

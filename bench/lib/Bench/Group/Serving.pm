@@ -141,6 +141,8 @@ sub groups {
         }
         push @workloads, seckill("$edition-draw", "A million entries drawn, $edition", sub { beside_a_draw($edition) });
         push @claims,
+          claim("Time to draw a million entries, $edition", figure("$edition-draw", 'facts', 'seconds'),
+            unit => 's', headline => $edition eq 'extension'),
           claim("Longest wait of another sale's lapsed hold beside a draw of a million, $edition",
             figure("$edition-draw", 'facts', 'longest_wait_s'), unit => 's', at_most => 2);
     }
