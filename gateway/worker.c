@@ -72,6 +72,7 @@ prepare_for_operators(Worker *worker)
         return;
     pools[POOL_ADMIN] = pool_create(loop, admin, ADMIN_CONNECTIONS, options.request_timeout_ms);
     pools[POOL_SLOW] = pool_create(loop, admin, ADMIN_CONNECTIONS, SLOW_TIMEOUT_MS);
+    pools[POOL_HEALTH] = pool_create(loop, admin, 1, READY_TIMEOUT_MS);
 }
 
 static void

@@ -78,13 +78,38 @@ health_ready(Request *request)
                                     .on_error = reply_not_ready});
 }
 
+/* The gateway's own counts are needed most when the database does not answer. */
+static void
+reply_metrics(Request *request, const Rows *health, void *context)
+{
+    char *own = metrics_to_text();
+    const char *text = request_format(
+        request,
+        "%s# HELP seckill_health_known Whether --admin-database answered seckill_health().\n"
+        "# TYPE seckill_health_known gauge\nseckill_health_known %d\n%s",
+        own, health != NULL, health ? value_text(rows_at(health, 0), 0).base : "");
+
+    free(own);
+    reply_bytes(request, 200, "text/plain; version=0.0.4; charset=utf-8", text_of(text));
+}
+
+static bool
+reply_own_metrics(Request *request, const DatabaseError *error, void *context)
+{
+    reply_metrics(request, NULL, NULL);
+    return true;
+}
+
 void
 health_metrics(Request *request)
 {
-    char *text = metrics_to_text();
-
-    request_on_end(request, free, text);
-    reply_bytes(request, 200, "text/plain; version=0.0.4; charset=utf-8", text_of(text));
+    if (pools[POOL_HEALTH] == NULL)
+        reply_metrics(request, NULL, NULL);
+    else
+        query_run(request, &(Query){.pool = POOL_HEALTH,
+                                    .sql = "SELECT seckill_http.health_metrics()",
+                                    .on_rows = reply_metrics,
+                                    .on_error = reply_own_metrics});
 }
 
 /* Each count is of one bucket alone, since the gateway started. The last has no upper bound. */

@@ -10,8 +10,9 @@
 typedef enum PoolName
 {
     POOL_BUYERS, /* as the --database role */
-    POOL_ADMIN,  /* these two as the --admin-database role, and only on the admin port */
+    POOL_ADMIN,  /* these three as the --admin-database role, and only on the admin port */
     POOL_SLOW,
+    POOL_HEALTH,
     POOL_COUNT
 } PoolName;
 
