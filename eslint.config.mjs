@@ -16,4 +16,5 @@ export default [
   },
   { files: ["gateway/web/**"], languageOptions: { globals: globals.browser } },
   { files: ["test/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ["bench/**", "deploy/checkout/**", "scripts/**"], languageOptions: { globals: globals.node } },
 ];

@@ -3,7 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/install-packages.sh build demo
+scripts/install-packages.sh build demo node
+scripts/install-node-modules.sh
 echo "Building the extension, the gateway and the load generator"
 make -s -j"$(nproc)" all gateway load
 

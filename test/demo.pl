@@ -55,6 +55,9 @@ like($text, qr/sold +1000\n +refused +99000\n.*in the table +1000 orders.*^Ctrl-
     'the crowd buys exactly the stock, and the shop stays open')
   or BAIL_OUT('the demo did not start');
 
+is_deeply([ map { scalar(() = $text =~ /webhook +\w+ $_/g) } 'has won', 'was not drawn' ], [ 2, 3 ], 'a draw is announced by webhook');
+like($text, qr/has paid 25.00 USD.*provider +has refunded 25.00 USD/s, 'a payment is taken and refunded');
+
 my ($shop) = $text =~ m{Storefront +(http://\S+)/$}m;
 my ($dashboard, $token) = $text =~ m{Dashboard +(http://\S+)/#token=(\S+)$}m;
 unlike($shop, qr/:8080\z/, 'the shop moves aside from a port that is taken');
@@ -76,15 +79,14 @@ ok($registration->{success}, 'a visitor can register') or diag($registration->{c
 
 my %carol = (Cookie => $registration->{headers}{'set-cookie'} =~ s/;.*//r);
 my $order = decode_json(HTTP::Tiny->new->post("$shop/v1/sales/1/orders", { headers => \%carol })->{content});
-my $checkout = decode_json(get("$shop/v1/config")->{content})->{checkout_url};
-$checkout =~ s/[{]sale_id[}]/1/;
-$checkout =~ s/[{]order_id[}]/$order->{order_id}/;
-like(get($checkout, %carol)->{content}, qr/Pretend checkout.*No money/s, 'the checkout says that it is pretend');
-is(HTTP::Tiny->new->post($checkout)->{status}, 404, 'a stranger cannot pay for her order');
-like(HTTP::Tiny->new->post($checkout, { headers => \%carol })->{content}, qr/Paid[.]/, "she can, and press $_ is the same payment")
-  for 1, 2;
-is(decode_json(get("$shop/v1/sales/1/orders/$order->{order_id}", %carol)->{content})->{state},
-    'confirmed', 'the order is confirmed');
+my $own_order = sub { decode_json(get("$shop/v1/sales/1/orders/$order->{order_id}", %carol)->{content}) };
+my %parts     = (%{ $own_order->() }, return_to => q{});
+my $checkout  = decode_json(get("$shop/v1/config")->{content})->{checkout_url} =~ s/[{](\w+)[}]/$parts{$1}/gr;
+my $page      = get("$checkout&waiting");
+like($page->{content}, qr/No money changes hands.*79[.]00 USD/s, 'the checkout leads to a provider that says that it is pretend');
+HTTP::Tiny->new->post($page->{url});
+sleep 1 until $own_order->()->{state} eq 'confirmed';
+pass('she pays there, and her order is confirmed');
 
 my $entry = decode_json(HTTP::Tiny->new->put("$shop/v1/sales/4/entry", { headers => \%carol })->{content});
 is_deeply([ @{$entry}{qw(result place)} ], [ 'entered', undef ], 'she is in time for the draw');
@@ -108,6 +110,6 @@ close $output;
 undef $pid;
 is_deeply(processes_in($parent), [], 'Ctrl-C leaves no process');
 is_deeply([ glob "$parent/*" ],  [], 'and no file');
-is(get($checkout)->{status}, 599, 'and no checkout');
+is(get($_)->{status}, 599, 'and no checkout or provider') for $checkout, $page->{url};
 
 done_testing;

@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
 # The demo itself, under scripts/staged.sh: opens a shop, sends a crowd at one of its sales, checks
-# the outcome against the table, and then keeps serving, unless ONCE is set.
+# the outcome against the table, shows a draw and a refund, and then keeps serving, unless ONCE is set.
 set -euo pipefail
 
-readonly buyers=100000 units=1000 open_sale=1 rushed_sale=3
+readonly buyers=100000 units=1000 open_sale=1 rushed_sale=3 quick_draw=5
 readonly cluster=$STAGE/tmp gateway_log=$STAGE_OUTPUT/gateway.log
+readonly checkout_log=$STAGE_OUTPUT/checkout.log news=$STAGE_OUTPUT/news.log
 gateway_pid=
-checkout_pid=
+other_pids=()
+export no_proxy=127.0.0.1
 
 fail() {
     echo "demo: $*" >&2
@@ -17,7 +19,7 @@ fail() {
 stop_servers() {
     local pid
     trap '' INT TERM HUP
-    for pid in $checkout_pid $gateway_pid; do
+    for pid in $gateway_pid "${other_pids[@]}"; do
         { kill "$pid" && wait "$pid"; } 2>/dev/null || true
     done
 }
@@ -44,22 +46,41 @@ jwt_for() {
         print "$signed.", encode_base64url(hmac_sha256($signed, $ENV{SECKILL_JWT_SECRET}))' "$1"
 }
 
+# Waits until a command succeeds.
+await() {
+    local what=$1 deadline=$((SECONDS + 120))
+    shift
+    until "$@"; do
+        if ((SECONDS > deadline)) || ! kill -0 $gateway_pid "${other_pids[@]}" 2>/dev/null; then
+            fail "$what did not come: $(cat "$gateway_log" "$checkout_log")"
+        fi
+        sleep 0.1
+    done
+}
+
+answers() {
+    curl --silent --fail --output /dev/null "$1"
+}
+
 # The crowd comes from one address, so the limit per address is off.
-start_gateway() {
-    local deadline=$((SECONDS + 60))
+start_servers() {
+    node scripts/demo/world.js "${STRIPE_ENDPOINT##*:}" "$receiver_port" "$checkout_url" > >(tee "$news") &
+    other_pids+=($!)
+    CHECKOUT_LISTEN=${checkout_url#http://} CHECKOUT_SHOP_URL=$shop_url \
+        CHECKOUT_DATABASE="postgresql://checkout@/postgres?host=$cluster" \
+        env -u ALIPAY_APP_ID -u ALIPAY_PRIVATE_KEY node deploy/checkout/main.js 2>"$checkout_log" &
+    other_pids+=($!)
     build/seckill-gateway --accounts --rate-limit 0 \
         --database "host=$cluster dbname=postgres user=gateway" \
         --admin-database "host=$cluster dbname=postgres user=dashboard" \
-        --checkout-url "http://127.0.0.1:$checkout_port/pay/sales/{sale_id}/orders/{order_id}?return_to={return_to}" \
+        --checkout-url "$checkout_url/pay/{sale_id}/{order_id}/{pay_token}?return_to={return_to}" \
+        --webhook-url "http://127.0.0.1:$receiver_port/" \
         --listen "${shop_url#http://}" --admin-listen "${dashboard_url#http://}" 2>"$gateway_log" &
     gateway_pid=$!
 
-    until curl --noproxy '*' --silent --fail --output /dev/null "$dashboard_url/ready"; do
-        if ((SECONDS > deadline)) || ! kill -0 "$gateway_pid" 2>/dev/null; then
-            fail "the gateway did not start: $(<"$gateway_log")"
-        fi
-        sleep 0.05
-    done
+    await "the gateway" answers "$dashboard_url/ready"
+    await "the checkout" answers "$checkout_url/live"
+    await "the webhook's subscription" grep -q 'posting events' "$gateway_log"
 }
 
 rush() {
@@ -86,12 +107,34 @@ rush() {
     [[ -z $problems ]] || fail "seckill_check() found: $problems"
 }
 
+has_news() {
+    (($(grep -c "$2" "$news") >= $1))
+}
+
+# The lines in between are printed by the receiver of the webhooks, and by the pretend provider.
+draw_and_refund() {
+    local order_id token page
+    printf '\nFive fans enter a draw for two posters, and a webhook tells each how it went:\n\n'
+    sql --set=sale="$quick_draw" -f scripts/demo/quick-draw.sql >/dev/null
+    await "word of the draw" has_news 5 ' has won \| was not drawn '
+
+    printf '\nA winner pays, the shop cancels the order, and the checkout refunds it:\n\n'
+    IFS='|' read -r order_id token < <(sql -c "SELECT order_id, seckill_pay_token(sale_id, order_id)
+                                               FROM seckill.orders WHERE sale_id = $quick_draw LIMIT 1")
+    page=$(curl --silent --output /dev/null --write-out '%{redirect_url}' "$checkout_url/pay/$quick_draw/$order_id/$token?waiting")
+    curl --silent --fail --output /dev/null --request POST "$page" || fail "the checkout gave no page: $(<"$checkout_log")"
+    await "word of the payment" has_news 1 ' has paid '
+    sql -c "SELECT seckill_cancel($quick_draw, $order_id, restock => false)" >/dev/null
+    await "the refund" has_news 2 ' is owed \| has refunded '
+}
+
 invite() {
     cat <<TEXT
 
 The shop is still open. Headphones and shoes are on sale now, and a camera will be in a few minutes.
 A signed record is drawn in two minutes: create an account and enter.
-"Pay now" leads to a pretend checkout, which takes no money.
+"Pay now" leads through the real checkout to a pretend provider, which takes no money.
+What the webhook is told goes on being printed here.
 
   Storefront  $shop_url/
   Dashboard   $dashboard_url/#token=$SECKILL_ADMIN_TOKEN
@@ -112,18 +155,22 @@ trap 'exit 143' TERM HUP
 
 SECKILL_JWT_SECRET=$(random_hex 32)
 SECKILL_ADMIN_TOKEN=$(random_hex 16)
-export SECKILL_JWT_SECRET SECKILL_ADMIN_TOKEN
+SECKILL_WEBHOOK_SECRET=whsec_$(head --bytes=32 /dev/urandom | base64)
+STRIPE_SECRET_KEY=sk_test_$(random_hex 16)
+STRIPE_WEBHOOK_SECRET=whsec_$(random_hex 16)
+STRIPE_ENDPOINT=http://127.0.0.1:$(free_port 0)
+export SECKILL_JWT_SECRET SECKILL_ADMIN_TOKEN SECKILL_WEBHOOK_SECRET STRIPE_SECRET_KEY STRIPE_WEBHOOK_SECRET STRIPE_ENDPOINT
 shop_url=http://127.0.0.1:$(free_port 8080)
 dashboard_url=http://127.0.0.1:$(free_port 8081)
-checkout_port=$(free_port 8082)
+checkout_url=http://127.0.0.1:$(free_port 8082)
+receiver_port=$(free_port 0)
 
-echo "Starting a throwaway PostgreSQL and the gateway"
+echo "Starting a throwaway PostgreSQL, the gateway and the checkout"
 scripts/cluster.sh start "$cluster"
 sql --set=units="$units" -f scripts/demo/shop.sql >/dev/null
-start_gateway
-scripts/demo/checkout.pl "$checkout_port" "$shop_url" "$dashboard_url" &
-checkout_pid=$!
+start_servers
 rush
+draw_and_refund
 
 if [[ -z ${ONCE:-} ]]; then
     sql -f scripts/demo/draw.sql >/dev/null

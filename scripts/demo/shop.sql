@@ -1,10 +1,12 @@
--- The demo's shop: a role for each side of the gateway, and what it sells.
+-- The demo's shop: a role for each program, and what it sells.
 CREATE EXTENSION seckill;
 
 CREATE ROLE gateway LOGIN;
 SELECT seckill_grant('gateway', 'sell'), seckill_grant('gateway', 'accounts');
 CREATE ROLE dashboard LOGIN;
 SELECT seckill_grant('dashboard', 'manage');
+CREATE ROLE checkout LOGIN;
+SELECT seckill_grant('checkout', 'settle');
 
 CREATE FUNCTION pg_temp.details(list_price text, svg_base64 text, description text) RETURNS jsonb
 RETURN jsonb_build_object('list_price', list_price, 'description', description,
