@@ -109,6 +109,10 @@ const Route admin_routes[] = {
     {"POST", "/v1/admin/groups", SQL(admin_create_group), ROUTE_ADMIN},
     {"GET", "/v1/admin/groups/{sale_id}", SQL(admin_show_sale), ROUTE_ADMIN},
     {"GET", "/v1/admin/orders", SQL(admin_list_all_orders), ROUTE_ADMIN | ROUTE_SETTLE},
+    {"GET", "/v1/admin/deliveries", SQL(admin_list_deliveries), ROUTE_ADMIN | ROUTE_SETTLE},
+    {"POST", "/v1/admin/deliveries/retry", SQL(admin_retry_deliveries), ROUTE_ADMIN | ROUTE_SETTLE | ROUTE_SLOW},
+    {"POST", "/v1/admin/sales/{sale_id}/deliveries/{event_id}/retry", SQL(admin_retry_delivery), ROUTE_ADMIN | ROUTE_SETTLE},
+    {"POST", "/v1/admin/sales/{sale_id}/deliveries/{event_id}/skip", SQL(admin_skip_delivery), ROUTE_ADMIN | ROUTE_SETTLE},
     {"POST", "/v1/admin/buyers/forget", SQL(admin_forget), ROUTE_ADMIN | ROUTE_SLOW},
     {0},
 };

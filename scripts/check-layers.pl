@@ -10,7 +10,7 @@ use File::Basename qw(dirname);
 
 # From the top down.
 my %LAYERS = (
-    gateway   => [qw(. api auth forward http db base)],
+    gateway   => [qw(. api auth forward http webhooks db base)],
     extension => [qw(. entry worker rules store shmem server)],
 );
 

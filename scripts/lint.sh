@@ -30,9 +30,9 @@ eslint() {
     scripts/install-node-modules.sh && node_modules/.bin/eslint --max-warnings=0 "$@"
 }
 
-# Types are checked across all the pages, whichever of them were named.
+# Types are checked across a whole project, whichever of its files were named.
 tsc() {
-    node_modules/.bin/tsc --project tsconfig.json
+    node_modules/.bin/tsc --project "$1"
 }
 
 # Runs the command on the files that match the regular expression, if there are any.
@@ -68,7 +68,8 @@ check '\.c$' compile_and_tidy
 check '\.sh$|^\.ci/run$' shellcheck --external-sources
 check '\.p[lm]$' perlcritic --quiet
 check '\.m?js$' eslint
-check '^gateway/web/.*\.js$' tsc
+check '^gateway/web/.*\.js$' tsc .
+check '^deploy/checkout/.*\.(js|ts)$' tsc deploy/checkout
 
 if ((${#failures[@]} > 0)); then
     echo "lint failed: ${failures[*]}" >&2

@@ -5,7 +5,7 @@ set -euo pipefail
 shopt -s nullglob
 cd "$(dirname "$0")/.."
 
-readonly all_tests=(sql/*.sql test/specs/*.spec test/browser/*.test.{js,mjs}
+readonly all_tests=(sql/*.sql test/specs/*.spec test/{browser,checkout}/*.test.{js,mjs}
     test/plain/{sql/*.sql,specs/*.spec}
     test/{extension,model,gateway,faults,deploy,docs,bench,plain}/*.pl test/unit/*.c)
 
@@ -31,10 +31,10 @@ includes() {
 }
 
 scripts/install-packages.sh build test
-if includes '^test/deploy/'; then scripts/install-packages.sh deploy; fi
+if includes '^test/(deploy|checkout)/'; then scripts/install-packages.sh deploy; fi
 if includes '^test/browser/'; then scripts/install-packages.sh browser; fi
 if includes '^test/browser/firefox/'; then scripts/install-packages.sh firefox; fi
-if includes '^test/browser/' || grep -q node_modules "${files[@]}"; then
+if includes '^test/(browser|checkout)/' || grep -q node_modules "${files[@]}"; then
     scripts/install-packages.sh node
     scripts/install-node-modules.sh
 fi

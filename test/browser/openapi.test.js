@@ -35,7 +35,7 @@ test("the file has exactly the routes of the gateway's tables", () => {
 });
 
 test("the manual names every route", () => {
-  const manual = ["http", "seats", "accounts", "payments", "admin", "gateway"].map((page) => readFileSync(`docs/${page}.md`, "utf8")).join("");
+  const manual = ["http", "seats", "accounts", "payments", "admin", "webhooks", "gateway"].map((page) => readFileSync(`docs/${page}.md`, "utf8")).join("");
   const shapeOf = (text) => text.replace(/\{\w+\}/g, "{}");
   const named = [...shapeOf(manual).matchAll(/`(?:[A-Z]+ )?(\/[\w./{}]*)[`?]/g)].map(([, path]) => path);
   const unnamed = api.operations.map(({ path }) => shapeOf(path)).filter((path) => !named.includes(path) && !named.includes(path.replace("/v1/admin", "")));
@@ -262,6 +262,17 @@ test("a cross-site post and an oversized body are refused as documented", async 
     assert.equal((await call(403, name, forged)).code, "cross_site");
     await call(413, name, buyer("ada"), { body: { token: "x".repeat(10_000) } });
   }
+});
+
+test("webhooks that fail", async () => {
+  assert.equal((await api.expect(200, "listDeliveries", { as: admin })).body.waiting, null);
+  const call = await saleWith("1300", { hold: 600 });
+  shop.sql(`SELECT seckill_deliver(); SELECT seckill_confirm(1300, order_id) FROM seckill_execute(1300, 'ada');
+            SELECT seckill_deliver(jsonb_agg(to_jsonb(d) || '{"error": "No"}')) FROM seckill_deliver() d`);
+  const [failing, blocked] = (await api.expect(200, "listDeliveries", { as: admin })).body.deliveries;
+  await api.expect(200, "retryDeliveries", { as: admin });
+  await call(409, "retryDelivery", admin, { event_id: blocked.event_id });
+  for (const name of ["retryDelivery", "skipDelivery"]) await call(200, name, admin, { event_id: failing.event_id });
 });
 
 test("every operation refuses a stranger and a missing sale as documented", async () => {

@@ -15,7 +15,7 @@ my $unpacked = $ENV{SHIPPING} // die "use make test-shipping\n";
 my $process  = decode_json(read_file("$unpacked/image/config.json"))->{process};
 my ($version) = read_file('seckill.control') =~ /^default_version = '(.+)'/m;
 
-local @ENV{qw(POSTGRES_PASSWORD GATEWAY_PASSWORD OPERATOR_PASSWORD)} = qw(one two three);
+local @ENV{qw(POSTGRES_PASSWORD GATEWAY_PASSWORD OPERATOR_PASSWORD CHECKOUT_PASSWORD)} = qw(one two three five);
 like(output_of(qw(env SECKILL_ADMIN_TOKEN=four docker-compose --file deploy/compose/compose.yaml config)),
     qr/image: seckill-gateway:\Q$version\E$/m, "the compose file is well formed, and names this version's image");
 
