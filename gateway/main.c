@@ -21,6 +21,7 @@
 #include "http/ports.h"
 #include "http/rates.h"
 #include "http/tls.h"
+#include "webhooks/webhooks.h"
 #include "worker.h"
 
 #define MIN_ADMIN_TOKEN_BYTES 16
@@ -135,12 +136,14 @@ main(int argc, char **argv)
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
 
     init_libraries();
-    ports_fit_descriptors((options.threads + 1) * worker_descriptors() + SPARE_DESCRIPTORS);
+    ports_fit_descriptors((options.threads + 1) * worker_descriptors() + SPARE_DESCRIPTORS +
+                          (options.webhook_url ? 3 * options.webhook_connections : 0));
     tls_init();
     tokens_init();
     origin_init();
     accounts_init();
     gates_init();
+    webhooks_init();
     rates_init();
     access_log_start();
     start_workers();

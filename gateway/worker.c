@@ -11,6 +11,7 @@
 #include "db/sweeper.h"
 #include "forward/cache.h"
 #include "router.h"
+#include "webhooks/webhooks.h"
 
 #define ADMIN_CONNECTIONS 2 /* in each of its two pools */
 #define SLOW_TIMEOUT_MS 300000
@@ -73,6 +74,7 @@ prepare_for_operators(Worker *worker)
     pools[POOL_ADMIN] = pool_create(loop, admin, ADMIN_CONNECTIONS, options.request_timeout_ms);
     pools[POOL_SLOW] = pool_create(loop, admin, ADMIN_CONNECTIONS, SLOW_TIMEOUT_MS);
     pools[POOL_HEALTH] = pool_create(loop, admin, 1, READY_TIMEOUT_MS);
+    webhooks_start(loop, admin);
 }
 
 static void
@@ -105,7 +107,8 @@ run(void *argument)
     for (;;)
     {
         run_once(worker);
-        worker->has_drained = clock_monotonic_us() > grace_until_us &&
+        worker->has_drained = (!worker->listener.is_admin || webhooks_drain()) &&
+                              clock_monotonic_us() > grace_until_us &&
                               !listener_is_busy(&worker->listener) && batcher_is_empty();
     }
     return NULL;

@@ -46,6 +46,8 @@ static const struct
     [METRIC_SIGNATURES] = {"signatures_total", "Tokens checked against a public key."},
     [METRIC_KEY_FETCHES] = {"key_fetches_total", "Fetches of --jwks-url."},
     [METRIC_KEY_FETCH_FAILURES] = {"key_fetch_failures_total", "Those that failed."},
+    [METRIC_WEBHOOKS] = {"webhooks_total", "Events that --webhook-url took."},
+    [METRIC_WEBHOOK_FAILURES] = {"webhook_failures_total", "Posts to it that failed."},
 };
 
 void

@@ -30,6 +30,8 @@ typedef enum Metric
     METRIC_SIGNATURES,
     METRIC_KEY_FETCHES,
     METRIC_KEY_FETCH_FAILURES,
+    METRIC_WEBHOOKS,
+    METRIC_WEBHOOK_FAILURES,
     METRIC_LATENCY_SUM_US,
     METRIC_RESPONSES,                        /* + status / 100 - 1 */
     METRIC_PURCHASES = METRIC_RESPONSES + 5, /* + Result */
