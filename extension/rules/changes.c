@@ -23,6 +23,7 @@ sk_cancel(SkSettlement *settlement, const void *argument)
     SkState state = settlement->order->state;
     SkOrder **items = state == SK_HELD ? settlement->items : &settlement->order;
     int count = state == SK_HELD ? settlement->item_count : 1;
+    bool restock = cancellation->restock && sk_units_can_restock(settlement->order);
 
     if (state == SK_CANCELLED || state == SK_EXPIRED ||
         (cancellation->has_condition && state != cancellation->if_state) ||
@@ -32,15 +33,14 @@ sk_cancel(SkSettlement *settlement, const void *argument)
 
     for (int i = 0; i < count; i++)
         sk_stock_plan(&settlement->stock, items[i]->sale, sk_order_live_units(items[i]),
-                      state == SK_HELD ? SK_UNITS_HELD : SK_UNITS_SOLD,
-                      place_after(cancellation->restock));
-    if (!sk_settlement_claim(settlement, items, count))
+                      state == SK_HELD ? SK_UNITS_HELD : SK_UNITS_SOLD, place_after(restock));
+    if (!sk_settlement_claim(settlement, (SkChange){"cancelled", restock}, items, count))
         return false;
 
     for (int i = 0; i < count; i++)
     {
         items[i]->state = SK_CANCELLED;
-        items[i]->is_written_off = !cancellation->restock;
+        items[i]->is_written_off = !restock;
         items[i]->expires_at = SK_NO_TIME;
         items[i]->cancelled_at = GetCurrentTimestamp();
         sk_orders_update(&settlement->orders, items[i]);
@@ -58,7 +58,7 @@ sk_extend(SkSettlement *settlement, const void *argument)
 
     if (settlement->order->state != SK_HELD || settlement->order->expires_at == expires_at)
         return true;
-    if (!sk_settlement_claim(settlement, settlement->items, settlement->item_count))
+    if (!sk_settlement_claim(settlement, (SkChange){0}, settlement->items, settlement->item_count))
         return false;
 
     for (int i = 0; i < settlement->item_count; i++)
@@ -83,7 +83,8 @@ sk_take_back(SkSettlement *settlement, const void *argument)
 
     sk_stock_plan(&settlement->stock, order->sale, returned->quantity, SK_UNITS_SOLD,
                   place_after(returned->restock));
-    if (!sk_settlement_claim(settlement, &order, 1))
+    if (!sk_settlement_claim(
+            settlement, (SkChange){"returned", returned->restock, returned->quantity}, &order, 1))
         return false;
 
     order->returned += returned->quantity;

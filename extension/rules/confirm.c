@@ -30,9 +30,10 @@ static Verdict
 accept_payment(SkSettlement *settlement, SkOrder *const *items, int count, const text *payment_ref)
 {
     bool is_news = items[0]->state == SK_HELD || items[0]->state == SK_EXPIRED;
+    SkChange change = {.name = items[0]->state == SK_EXPIRED ? "revived" : "confirmed"};
     TimestampTz now = GetCurrentTimestamp();
 
-    if (!sk_settlement_claim(settlement, items, count))
+    if (!sk_settlement_claim(settlement, change, items, count))
         return PAYMENT_UNDECIDED;
 
     for (int i = 0; i < count; i++)
@@ -105,7 +106,7 @@ revive(SkSettlement *settlement, const text *payment_ref)
         verdict = check_room(settlement, item->sale);
         if (verdict == PAYMENT_KEPT && item->sale->settings.is_member)
             verdict = check_room(settlement, item->sale->scope);
-        if (verdict == PAYMENT_KEPT && sk_line_comes_first(item->sale))
+        if (verdict == PAYMENT_KEPT && (sk_line_comes_first(item->sale) || sk_units_are_lost(item)))
             verdict = PAYMENT_REJECTED;
         sk_stock_plan(&settlement->stock, item->sale, item->quantity, SK_UNITS_AVAILABLE,
                       SK_UNITS_SOLD);

@@ -100,11 +100,12 @@ try_settling(SkSettlement *settlement, SkOrderKey key, const text *owner, SkSett
 
 /* Claims these orders and the lanes for what is planned, and makes the moves. */
 bool
-sk_settlement_claim(SkSettlement *settlement, SkOrder *const *changed, int count)
+sk_settlement_claim(SkSettlement *settlement, SkChange change, SkOrder *const *changed, int count)
 {
     sk_pause_point("before_claim");
     if (!sk_stock_claim(&settlement->stock) ||
-        !sk_orders_claim(&settlement->orders, changed, count))
+        !sk_orders_claim(&settlement->orders, changed, count) ||
+        !sk_units_follow(&settlement->locks, change, changed, count))
         return false;
     sk_stock_write(&settlement->stock);
     return true;

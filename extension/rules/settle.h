@@ -5,6 +5,7 @@
 #ifndef SECKILL_SETTLE_H
 #define SECKILL_SETTLE_H
 
+#include "rules/units.h"
 #include "store/baskets.h"
 #include "store/stock.h"
 
@@ -25,6 +26,7 @@ typedef bool (*SkSettleStep)(SkSettlement *settlement, const void *argument);
 
 extern text *sk_settle(SkOrderKey key, const text *owner, SkSettleStep step, const void *argument);
 extern int sk_settle_if_free(SkOrderKey key, SkSettleStep step, const void *argument);
-extern bool sk_settlement_claim(SkSettlement *settlement, SkOrder *const *changed, int count);
+extern bool sk_settlement_claim(SkSettlement *settlement, SkChange change, SkOrder *const *changed,
+                                int count);
 
 #endif

@@ -5,7 +5,8 @@ CREATE OR REPLACE FUNCTION seckill_http.order_details(o seckill.orders, is_for_o
 LANGUAGE plpgsql AS $$
 BEGIN
     RETURN (SELECT row_to_json(details)::text
-            FROM (SELECT b.total::text, b.to_pay::text, b.paid::text, b.refunded::text, b.refund_due::text
+            FROM (SELECT b.total::text, b.to_pay::text, b.paid::text, b.refunded::text, b.refund_due::text,
+                         (SELECT s.unit_kind FROM seckill.sales s WHERE s.sale_id = o.sale_id)
                   FROM (SELECT) AS always LEFT JOIN @extschema@.seckill_bill(o.sale_id, o.order_id) b ON true) details);
 END
 $$;

@@ -2,13 +2,13 @@
 
 CREATE OR REPLACE FUNCTION seckill_return(sale_id bigint, order_id bigint, quantity int,
                                           return_ref text, restock boolean DEFAULT true,
-                                          refund boolean DEFAULT true)
+                                          refund boolean DEFAULT true, units text[] DEFAULT NULL)
 RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 #variable_conflict use_variable
 DECLARE
     answer text;
-    earlier int;
+    earlier record;
 BEGIN
     PERFORM seckill.require(sale_id IS NOT NULL, 'sale_id must not be null'),
             seckill.require(order_id IS NOT NULL, 'order_id must not be null'),
@@ -18,15 +18,18 @@ BEGIN
             seckill.require(restock IS NOT NULL, 'restock must not be null'),
             seckill.require(refund IS NOT NULL, 'refund must not be null');
 
+    restock := seckill.prepare_return(sale_id, quantity, return_ref, units) AND restock;
+
     -- The row comes first, so that a second notice waits here, holding nothing.
-    INSERT INTO seckill.return_data (sale_id, order_id, returned_at, quantity, restocked, return_ref)
-    VALUES (sale_id, order_id, clock_timestamp(), quantity, restock, return_ref)
+    INSERT INTO seckill.return_data (sale_id, order_id, returned_at, quantity, restocked, return_ref, units)
+    VALUES (sale_id, order_id, clock_timestamp(), quantity, restock, return_ref, units)
     ON CONFLICT ON CONSTRAINT return_data_pkey DO NOTHING;
     IF NOT FOUND THEN
-        SELECT r.quantity INTO earlier FROM seckill.return_data r
+        SELECT r.quantity, r.units INTO earlier FROM seckill.return_data r
         WHERE (r.sale_id, r.order_id, r.return_ref) = (sale_id, order_id, return_ref COLLATE "C");
-        PERFORM seckill.require(earlier = quantity,
-                                format('return_ref has been used for a quantity of %s', earlier));
+        PERFORM seckill.require(earlier.quantity = quantity,
+                                format('return_ref has been used for a quantity of %s', earlier.quantity)),
+                seckill.require(coalesce(units <@ earlier.units, true), 'return_ref has been used for other units');
         PERFORM @extschema@.seckill_await_standby();
         RETURN 'returned';
     END IF;

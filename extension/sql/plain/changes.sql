@@ -12,6 +12,7 @@ DECLARE
     changed_at CONSTANT timestamptz := clock_timestamp();
     item seckill.orders;
     moves seckill.move[];
+    lists text[];
     before int;
     after int;
 BEGIN
@@ -24,11 +25,19 @@ BEGIN
             after * (new_state = 'confirmed')::int
                 - before * (item.state = 'confirmed')::int)::seckill.move);
     END LOOP;
-    PERFORM seckill.move_units('order', moves);
+    IF seckill.move_units('order', moves) AND what <> 'extended' THEN
+        SELECT seckill.follow_orders(
+            CASE WHEN (items[1]).state = 'expired' THEN 'revived' ELSE what END, restock, array_agg(o.sale_id),
+            array_agg(o.order_id), NULL, array_agg(coalesce(nullif(units_returned, 0), o.quantity)), NULL)
+        INTO lists FROM unnest(items) o;
+        FOR n IN 1 .. cardinality(items) LOOP
+            items[n].units := coalesce(lists[n]::text[], (items[n]).units);
+        END LOOP;
+    END IF;
 
     FOREACH item IN ARRAY items LOOP
         UPDATE seckill.order_data o
-        SET state = new_state, returned = o.returned + units_returned,
+        SET state = new_state, returned = o.returned + units_returned, units = item.units,
             written_off = what = 'cancelled' AND NOT restock,
             expires_at = CASE what WHEN 'expired' THEN o.expires_at ELSE held_until END,
             cancelled_at = CASE what WHEN 'cancelled' THEN changed_at END,

@@ -18,7 +18,8 @@ BEGIN
            OR s.supplied IS NOT NULL
                AND w.wanted > (SELECT units FROM seckill.units_up_to(w.id, w.wanted))
            OR NOT s.is_group AND (seckill.scope_of(w.id)).allocation IN ('waitlist', 'draw')
-              AND seckill.line_comes_first(w.id));
+              AND seckill.line_comes_first(w.id))
+        AND NOT EXISTS (SELECT FROM unnest(items) o WHERE seckill.has_lost_seats(o.sale_id, o.order_id));
 END
 $$;
 COMMENT ON FUNCTION seckill.has_room_for

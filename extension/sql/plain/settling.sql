@@ -75,7 +75,7 @@ BEGIN
                   AND coalesce(named.payment_ref = payment COLLATE "C", payment IS NULL) THEN
                 PERFORM seckill.change_orders(
                     'cancelled', CASE named.state WHEN 'held' THEN locked.items ELSE ARRAY[named] END,
-                    restock);
+                    restock AND seckill.can_restock(id, number));
                 IF named.state = 'confirmed' THEN
                     PERFORM seckill.book_loss(id, number, named.quantity - named.returned, 'cancelled', refund);
                 END IF;

@@ -175,6 +175,7 @@ BEGIN
 
     PERFORM seckill.leave_cap(sale, sold);
     PERFORM seckill.drop_orders(ids, others.other_sale_ids, others.other_order_ids);
+    PERFORM seckill.drop_units(sale, ids);
     DELETE FROM seckill.sale_data s WHERE s.sale_id = ANY (ids);
     PERFORM seckill.record_change(id, 'drop') FROM unnest(ids) AS id;
 END
