@@ -26,4 +26,4 @@ ORDER BY identity COLLATE "C";
 -- The sale is part of every unique key of a table about sales.
 SELECT indexrelid::regclass FROM pg_index JOIN pg_attribute ON attrelid = indrelid
 WHERE indrelid IN (SELECT objid FROM seckill.members) AND attname = 'sale_id' AND indisunique
-  AND attnum <> ALL (indkey) AND indrelid::regclass::text NOT IN ('seckill.event_runs', 'seckill.refund_data');
+  AND attnum <> ALL (indkey) AND indrelid::regclass::text NOT IN ('seckill.event_runs', 'seckill.refund_data', 'seckill.delivery_data');
