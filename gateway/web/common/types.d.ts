@@ -45,7 +45,7 @@ interface Sale extends Terms, Stock {
   group_id: string | null;
   stock: number;
   buyable: number;
-  line_first: boolean;
+  line_first: boolean | null;
 }
 
 /** Without a cap, `stock` and `available` are null. */

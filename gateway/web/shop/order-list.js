@@ -23,6 +23,9 @@ function groupBy(items, keyOf) {
 /** @param {Order} order */
 export const liveUnitsOf = (order) => (order.state === "held" || order.state === "confirmed" ? order.quantity - order.returned : 0);
 
+/** @param {Order} order that has a price of 0, which is not the same as none */
+const isFree = ({ total }) => total !== null && Number(total) === 0;
+
 /** @param {string} deadline */
 function timeLeft(deadline) {
   const [days, hours, minutes, seconds] = timeUntil(deadline);
@@ -34,8 +37,7 @@ function timeLeft(deadline) {
  * @param {() => Promise<void>} onChange
  */
 function holdControls(order, onChange) {
-  const isFree = order.total !== null && Number(order.total) === 0;
-  const checkout = !isFree && checkoutAddress(order);
+  const checkout = !isFree(order) && checkoutAddress(order);
   const trouble = h("p", { class: "notice bad", role: "alert" });
 
   async function submit() {
@@ -54,9 +56,9 @@ function holdControls(order, onChange) {
   }
 
   return [trouble, h("div", { class: "buttons" },
-    order.expires_at && h("strong", { role: "timer", "data-deadline": order.expires_at, "data-free": isFree }),
+    order.expires_at && h("strong", { role: "timer", "data-deadline": order.expires_at, "data-free": isFree(order) }),
     session.buyer && actionButton(t("cancelOrder"), cancel),
-    session.buyer && isFree && actionButton(t("take"), take, "primary"),
+    session.buyer && isFree(order) && actionButton(t("take"), take, "primary"),
     checkout && h("a", { class: "button primary", href: checkout }, t("pay")))];
 }
 
@@ -64,8 +66,8 @@ function holdControls(order, onChange) {
 function stateBadge(order) {
   if (order.returned === order.quantity) return h("span", { class: "badge" }, t("allReturned"));
   const element = badge(order.state);
-  if (order.state === "confirmed" && order.paid_at && Number(order.total) !== 0) setText(element, t("paid"));
-  if (order.state === "held" && order.total !== null && Number(order.total) === 0) setText(element, t("reserved"));
+  if (order.state === "confirmed" && order.paid_at && !isFree(order)) setText(element, t("paid"));
+  if (order.state === "held" && isFree(order)) setText(element, t("reserved"));
   return element;
 }
 

@@ -25,7 +25,7 @@ const ABOUT_THE_SALE = {
   ended: ({ sale }) => stateNow(sale) === "ended",
   sold_out: ({ sale }) => ["all_held", "sold_out"].includes(stateNow(sale)),
   insufficient_stock: ({ sale, quantity }) => sale.available > 0 && sale.available < quantity,
-  entry_required: ({ sale }) => sale.line_first,
+  entry_required: ({ sale }) => sale.line_first !== false,
   no_line: ({ sale }) => stateNow(sale) === "open",
   // Once the page has the new price, the till says what it was and what it is.
   price_changed: () => false,
