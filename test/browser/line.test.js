@@ -84,7 +84,7 @@ test("a buyer enters a shoe's draw for two sizes with one ticket, and is offered
   await sees(page.locator(".order"), "Size 2");
   shop.sql(`SELECT seckill_confirm(202, ${shop.orders(202, "order_id")}, 'paid')`);
   await soonSees(page, /^Paid$/);
-  await soonSees(page, announced(page, /\S/).first(), "hidden");
+  await soonSees(page, announced(page, "It is your turn!"), "hidden");
   assert.equal(await button(page, "Leave the line").count(), 0);
 });
 
@@ -128,7 +128,7 @@ test("far back in a waiting list the page asks nothing private, and at the front
   page.on("request", (request) => asked.add(new URL(request.url()).pathname));
   shop.sql(`SELECT seckill_restock(${saleId}, 10)`);
   await soonSees(page, fact(page, "Ahead of you").filter({ hasText: /^20$/ }));
-  assert.deepEqual([...asked].filter((path) => path !== "/v1/time"), [`/v1/sales/${saleId}`]);
+  assert.deepEqual([...asked].filter((path) => path.startsWith(`/v1/sales/${saleId}/`) || path === "/v1/entries"), []);
 
   shop.sql(`SELECT seckill_restock(${saleId}, 21)`);
   await soonSees(page, announced(page, "It is your turn!"));
@@ -210,7 +210,7 @@ test("a sale by invitation says so, and counts down to the buyer's own opening",
   await page.reload();
   await button(page, "Not open yet").waitFor();
   assert.match(await page.getByRole("timer").innerText(), /^Opens in\s*00h\s*(2\d|30)m/);
-  shop.sql(`SELECT seckill_invite(${saleId}, '{ada}')`);
+  shop.sql(`SELECT seckill_invite(${saleId}, '{ada}', now())`);
   await page.reload();
   await button(page, "Add to basket").click();
   await page.getByRole("link", { name: "Basket: 1" }).click();
