@@ -23,7 +23,7 @@ at it through a gateway on loopback, audits the result, and drops the scratch da
   --database TEXT   the shop's database, as a name or a libpq connection string. The role must be a
                     superuser, or for the plain edition have manage access and CREATEDB.
   --sale ID         the sale or group
-  --buyers N        the size of the crowd (100000)
+  --buyers N        the size of the crowd, up to ten million (100000)
   --within SECONDS  the crowd fits if all of it is answered in this time (60)
 
 The exit status is 0 if the crowd fits, 1 if it does not, and 2 if the rehearsal failed.
@@ -50,7 +50,7 @@ read_options() {
     done
     [[ -n $database && -n $sale ]] || fail '--database and --sale are needed; see --help'
     [[ $sale =~ ^-?[0-9]{1,19}$ ]] || fail "--sale takes an id, not \"$sale\""
-    [[ $buyers =~ ^[1-9][0-9]{0,7}$ ]] || fail "--buyers takes a whole number below 100000000, not \"$buyers\""
+    [[ $buyers =~ ^([1-9][0-9]{0,6}|10000000)$ ]] || fail "--buyers takes a whole number up to 10000000, not \"$buyers\""
     [[ $within =~ ^[1-9][0-9]{0,3}$ ]] || fail "--within takes whole seconds below 10000, not \"$within\""
 }
 

@@ -50,6 +50,19 @@ DELETE FROM seckill.lanes WHERE (sale_id, lane) = (2, 0);
 SELECT * FROM seckill_check();
 ROLLBACK;
 
+-- An id has been given twice.
+BEGIN;
+SELECT result FROM seckill_execute(2, 'ann');
+UPDATE seckill.order_data SET order_id = 1 WHERE sale_id = 2;
+SELECT * FROM seckill_check();
+ROLLBACK;
+
+-- Anyone could change the stock.
+BEGIN;
+GRANT UPDATE ON seckill.lanes TO PUBLIC;
+SELECT * FROM seckill_check();
+ROLLBACK;
+
 -- The sale itself is lost.
 BEGIN;
 DELETE FROM seckill.sale_data WHERE sale_id = 1;

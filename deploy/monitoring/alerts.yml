@@ -83,8 +83,7 @@ groups:
       - alert: SeckillKeysStale
         expr: >
           increase(seckill_gateway_key_fetch_failures_total[15m]) > 0
-          unless increase(seckill_gateway_key_fetches_total[15m])
-                 - increase(seckill_gateway_key_fetch_failures_total[15m]) > 0.5
+          unless changes((seckill_gateway_key_fetches_total - seckill_gateway_key_fetch_failures_total)[15m:15s]) > 0
         for: 5m
         labels: {severity: warning}
         annotations:

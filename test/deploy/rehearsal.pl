@@ -13,8 +13,8 @@ my $STATE = q{SELECT string_agg(datname, ' ' ORDER BY datname) FROM pg_database;
               SELECT (SELECT count(*) FROM seckill.orders), (SELECT sum(lag) FROM seckill.consumers)};
 
 my $installed = PostgreSQL::Test::Utils::tempdir;
-output_of(qw(make --silent --old-file=gateway --old-file=load --old-file=plain --old-file=build/seckill-gateway.1 install-gateway),
-    "DESTDIR=$installed");
+my @built     = map { "--old-file=$_" } qw(gateway load plain build/seckill-gateway build/seckill-gateway.1);
+output_of(qw(make --silent install-gateway), @built, "DESTDIR=$installed");
 
 sub start {
     my ($shop, @options) = @_;
@@ -57,11 +57,11 @@ like(rehearse($shop, qw(--sale 7 --buyers 2000)),
 like(rehearse($shop, qw(--sale 10 --buyers 500)), qr/\A0\n.* for 30 units.* entered +500\n.*sell-out +[0-9.]+ s/s, "a group's draw makes its offers");
 like(rehearse($shop, qw(--sale 21 --buyers 100)), qr/\A0\n.* ok +12\n/s, "a member is rehearsed with its group's seats");
 like(rehearse($shop, qw(--sale=30 --buyers=10)),  qr/\A0\n.* ok +2\n/s,  'and vouchers by their number');
-like(rehearse($shop, qw(--sale 7 --buyers 20000000 --within 1)), qr/\A1\n.*does not fit: \d+ of 20000000/s, 'too big a crowd does not fit');
+like(rehearse($shop, qw(--sale 7 --buyers 1000000 --within 1)), qr/\A1\n.*does not fit: \d+ of 1000000/s, 'too big a crowd does not fit');
 like(rehearse($shop, qw(--sale 404)),             qr/\A2\n.*no sale or group 404/, 'a wrong id is named');
 like(rehearse($shop, qw(--sale 7 --buyers many)), qr/\A2\n.*--buyers takes/,       'and so is a wrong option');
 
-my $interrupted = start($shop, qw(--sale 7 --buyers 20000000));
+my $interrupted = start($shop, qw(--sale 7 --buyers 1000000));
 $interrupted->wait_for_output(qr/(answered)/);
 is($interrupted->stop('INT') >> 8, 130,     'Ctrl-C ends it');
 is($shop->sql($STATE),             $before, 'no scratch database is left, and no real order, event or id was touched');

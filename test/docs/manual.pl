@@ -9,7 +9,7 @@ use Seckill::System qw(read_file);
 use Test::More;
 
 my $shop      = Seckill::Cluster->start_new('shop');
-my @REFERENCE = grep { -e } map { "docs/$_.md" } qw(sql payments events seats line presales loading webhooks checkout runbook);
+my @REFERENCE = grep { -e } map { "docs/$_.md" } qw(sql payments events seats line presales loading sweep webhooks checkout runbook);
 
 examples_ok($shop, 'README.md', 'docs/runbook.md');
 examples_ok($shop, $_) for grep { -e } map { "docs/$_.md" } qw(sql presales allocations seats line loading);

@@ -9,11 +9,14 @@ use Test::More;
 
 my $shop;
 
-# "sale|problem" for each row, but for the warning that every test cluster earns.
+# Every test cluster lacks a standby, and nothing sweeps this one.
+my $ignored = 'no_standby';
+
+# "sale|problem" for each other row.
 sub health {
     my ($columns) = @_;
     $columns //= 'sale_id, problem';
-    return $shop->sql("SET ROLE operator; SELECT $columns FROM seckill_health() WHERE problem <> 'no_standby'") =~ s/\n/ /gr;
+    return $shop->sql("SET ROLE operator; SELECT $columns FROM seckill_health() WHERE problem !~ '$ignored'") =~ s/\n/ /gr;
 }
 
 sub told_until_mended {
@@ -25,8 +28,11 @@ sub told_until_mended {
 }
 
 sub overdue_work {
+    $ignored = 'no_standby';
+    $shop->sql('SELECT seckill_sweep()');
     told_until_mended('a lapsed hold that nothing sweeps', '1|sweep_behind',
         q{UPDATE seckill.order_data SET expires_at = now() - interval '6 s' WHERE buyer_id = 'ann'}, 'SELECT seckill_sweep()');
+    $ignored = 'no_standby|sweep_behind';
     told_until_mended('a stopped mailer', '1|consumer_behind',
         q{UPDATE seckill.event_runs SET occurred_at = now() - interval '61 s'},
         q{SELECT seckill_acknowledge('mail', max(event_id)) FROM seckill_events('mail')});
@@ -87,7 +93,7 @@ sub open_transactions {
 sub over_http {
     $shop->sql(q{SELECT seckill_alter_sale(11, ends_at => now() + '1 day')});
     my $gateway = Seckill::Gateway->start($shop, admin => 1);
-    my ($row) = grep { $_->{sale_id} } @{ $gateway->admin('GET', '/v1/admin/health')->{json}{problems} };
+    my ($row) = grep { $_->{problem} !~ $ignored } @{ $gateway->admin('GET', '/v1/admin/health')->{json}{problems} };
     is("@{$row}{qw(severity sale_id problem)}", 'warning 11 window_conflict', 'the route has the same rows');
     like($gateway->admin('GET', '/metrics')->{content},
         qr/^seckill_health_known 1\n.*^seckill_health_problems\{severity="warning",problem="window_conflict",sale_id="11"\} 1$/ms,

@@ -1,38 +1,29 @@
 -- Work that should have been done by now. Each query looks at the oldest 1,000 of its kind.
 
-CREATE INDEX IF NOT EXISTS draw_data_undrawn ON seckill.draw_data (due_at) WHERE drawn_at IS NULL;
-
 CREATE OR REPLACE FUNCTION seckill.overdue_sweeping() RETURNS SETOF seckill.finding
 LANGUAGE sql STABLE AS $$
-    WITH late (sale_id, due_at, error) AS (
-        (SELECT sale_id, expires_at, NULL FROM seckill.order_data
-         WHERE state = 'held' AND expires_at < seckill.clock() - seckill.patience()
-         ORDER BY expires_at LIMIT 1000)
-        UNION ALL
-        SELECT sale_id, least(due_at, stuck_since), error
-        FROM (SELECT * FROM seckill.chores WHERE due_at < seckill.clock() + interval '1 minute'
-              ORDER BY due_at LIMIT 1000) c
-        WHERE least(due_at, stuck_since) < seckill.clock() - seckill.patience()
+    WITH late AS (
+        SELECT * FROM seckill.overdue WHERE since < seckill.clock() - seckill.patience() AND seckill.may_sweep()
     )
     SELECT 'error', sale_id, 'sweep_behind',
-           concat(format('Lapsed holds or the line have waited %s for the sweep.', seckill.since(min(due_at))),
+           concat(format('Its holds, its line or its end have waited %s for the sweep.', seckill.since(min(since))),
                   ' It failed: ' || min(error)),
            CASE WHEN min(error) IS NOT NULL THEN 'Remove the cause of that error.'
-                WHEN @extschema@.seckill_has_worker()
-                    THEN 'End the open transaction that has its orders, or look for seckill in the server''s log.'
-                ELSE 'Run a gateway, or schedule the sweep.' END
-    FROM late GROUP BY sale_id
+                WHEN @extschema@.seckill_has_worker() OR seckill.swept_at() > seckill.clock() - seckill.patience()
+                    THEN 'End the open transaction that is using it, or look for seckill in the server''s log.'
+                ELSE 'Nothing is sweeping. Run a gateway, or schedule seckill_keep_sweeping().' END
+    FROM late WHERE sale_id NOT IN (SELECT sale_id FROM late WHERE work = 'draw') AND work <> 'beacon'
+    GROUP BY sale_id
     UNION ALL
-    -- A long list takes time to draw, and a draw whose sale has ended would serve nobody.
-    SELECT 'error', d.line_id, 'draw_overdue',
-           format('The draw was due %s ago, and nobody is served until it is made.', seckill.since(d.due_at)),
-           CASE WHEN d.entries IS NOT NULL AND d.beacon IS NOT NULL
-                THEN format('Call seckill_draw(%s, value) with the value of its beacon: %s', d.line_id, d.beacon)
-                ELSE format('End any open transaction that has entered, and see that the sweep runs, or call seckill_draw(%s).',
-                            d.line_id) END
-    FROM seckill.draw_data d JOIN seckill.sale_data s ON s.sale_id = d.line_id
-    WHERE d.drawn_at IS NULL AND d.due_at < seckill.clock() - seckill.patience() AND s.ends_at > seckill.clock()
-      AND d.due_at < seckill.clock() - seckill.patience() - interval '50 microseconds'
+    -- A long list takes time to draw.
+    SELECT 'error', sale_id, 'draw_overdue',
+           format('The draw was due %s ago, and nobody is served until it is made.', seckill.since(since)),
+           CASE WHEN work = 'beacon'
+                THEN format('Call seckill_draw(%s, value) with the value of its beacon: %s', sale_id, d.beacon)
+                ELSE 'See that something sweeps, and end any open transaction that has entered.' END
+    FROM late JOIN seckill.draw_data d ON d.line_id = late.sale_id
+    WHERE work IN ('draw', 'beacon')
+      AND since < seckill.clock() - seckill.patience() - interval '50 microseconds'
               * (SELECT coalesce(sum(waiting), 0) FROM seckill.line_counts c WHERE c.line_id = d.line_id)
 $$;
 COMMENT ON FUNCTION seckill.overdue_sweeping IS 'private: holds, lines and draws that wait for the sweep';

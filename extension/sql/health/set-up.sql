@@ -106,7 +106,7 @@ LANGUAGE sql STABLE AS $$
            'No consumer reads the event "created", so nobody will tell the winners of their offers.',
            'Give the gateway a --webhook-url, or call seckill_subscribe(), before the draw.'
     FROM seckill.draw_data d JOIN seckill.sale_data s ON s.sale_id = d.line_id
-    WHERE d.drawn_at IS NULL AND s.ends_at > seckill.clock() AND s.allocation = 'draw'
+    WHERE d.seed IS NULL AND s.ends_at > seckill.clock() AND s.allocation = 'draw'
       AND NOT EXISTS (SELECT FROM seckill.consumer_data WHERE 'created' = ANY (coalesce(kinds, seckill.order_kinds())))
 $$;
 COMMENT ON FUNCTION seckill.schedule_findings IS 'private: sales whose settings will not do what was meant';
