@@ -79,4 +79,5 @@ LANGUAGE plproxy AS $$
 $$;
 
 CREATE TEMP TABLE shard_functions AS SELECT * FROM pg_temp.shard_functions(0) WITH ORDINALITY;
-CREATE TEMP VIEW public_functions AS SELECT * FROM shard_functions WHERE name ~ '^seckill_' AND schema <> 'seckill_http';
+CREATE TEMP VIEW public_functions AS
+SELECT * FROM shard_functions WHERE name ~ '^seckill_' AND schema <> 'seckill_http' AND result IS NOT NULL;

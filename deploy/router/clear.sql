@@ -16,7 +16,7 @@ BEGIN
 
     DROP SCHEMA IF EXISTS seckill_http CASCADE;
     FOR earlier IN SELECT signature FROM seckill_router.functions LOOP
-        EXECUTE format('DROP FUNCTION %s', earlier);
+        EXECUTE format('DROP ROUTINE %s', earlier);
     END LOOP;
     FOR earlier IN SELECT viewname FROM pg_views WHERE schemaname = 'seckill' LOOP
         EXECUTE format('DROP VIEW seckill.%I', earlier);

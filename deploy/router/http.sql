@@ -1,11 +1,11 @@
 -- The gateway's routes. One that is about a single sale or group runs whole on its shard, so it is
 -- one transaction there, as on a single server. The others use only the public interface, so their
--- definitions are copied, and run here.
+-- definitions are copied, and run here. So is that of a procedure, which has no result.
 
 SELECT replace(replace(definition, s.schema || '.seckill_', here || '.seckill_'),
                quote_literal(s.schema), quote_literal(here))
 FROM shard_functions f, surveyed s, quote_ident(current_schema) here
-WHERE f.schema = 'seckill_http' AND s.shard = 0 ORDER BY ordinality
+WHERE (f.schema = 'seckill_http' OR f.result IS NULL) AND s.shard = 0 ORDER BY ordinality
 \gexec
 
 -- The shard that takes a request, or NULL if it spans them. Shard 0 words the error of a bad body.

@@ -236,7 +236,7 @@ sk_orders_update(SkOrders *orders, SkOrder *order)
     if (tally != NULL)
         sk_tally_change(tally, order->order_id, order->units_as_read, sk_order_live_units(order));
     if (order->state == SK_HELD)
-        sk_alarm_set(SK_JOB_SWEEP, order->expires_at);
+        sk_alarm_ring_at(order->expires_at);
 }
 
 /* The buyers' tallies, if they can have any, have been read. */
@@ -273,7 +273,7 @@ sk_orders_insert(SkOrders *orders, SkOrder *const *new_orders, int count)
     sk_table_insert(orders->table, rows, count);
 
     if (first_due != DT_NOEND)
-        sk_alarm_set(SK_JOB_SWEEP, first_due);
+        sk_alarm_ring_at(first_due);
 }
 
 /* An order without its sale, to learn which locks it needs; or NULL. */

@@ -82,6 +82,11 @@ subtest 'a line, its draw and a presale' => sub {
     $router->wait_until("SELECT state FROM seckill.entries WHERE sale_id = $console AND place = 1", 'offered');
     is($gateway->request('GET', "/v1/sales/$console/draw/tickets")->{content},
         $router->sql('SELECT ticket FROM seckill.entries ORDER BY 1') . "\n", 'their tickets are public');
+
+    my $last = $router->sql("SELECT buyer_id FROM seckill.entries WHERE sale_id = $console AND place = 3");
+    $router->sql('CALL seckill_keep_sweeping()');
+    is_deeply([ map { [ @$_{qw(sale_name ahead)}, !!$_->{not_drawn} ] } @{ $gateway->request('GET', '/v1/entries', buyer => $last)->{json}{entries} } ],
+        [ [ 'Console', 1, 1 ] ], 'and a buyer finds their entries without naming a shard');
 };
 
 subtest 'loading is all or none, so it takes one shard' => sub {

@@ -1,5 +1,5 @@
 # Random histories of a shop, rollbacks included, give the answers of the model in lib/Model/.
-# The plain edition plays those of the preloaded extension, until a draw's own dice part them.
+# The plain edition plays those of the preloaded extension. lines.pl has those with a line.
 # SEED=n plays other histories. A failure prints its history as SQL.
 use strict;
 use warnings;
@@ -7,8 +7,6 @@ use warnings;
 use lib 'test/model/lib';
 
 use DBI;
-use Model::Line;
-use Model::LinePlayer;
 use Model::Player qw(pick);
 use Model::Shop;
 use Seckill::Cluster;
@@ -23,14 +21,6 @@ sub some_sales {
     my $sale = sub { return { id => $id++, available => pick(0, 3, 8, 8), per_buyer => 3, price => 1, @_ } };
     my $group = { id => $id++, is_group => 1, available => pick(undef, 5, 9), per_buyer => pick(2, 4), hold => 1 };
     return $group, (map { $sale->(group_id => $group->{id}) } 1, 2), map { $sale->(hold => $_) } 1, pick(0, 1);
-}
-
-# The group and the first sale that stands alone get a line.
-sub with_lines {
-    my ($allocation, @sales) = @_;
-    %{$_} = (%{$_}, allocation => $allocation, offer_hold => '1 day', not_started => $allocation eq 'draw') for @sales[ 0, 3 ];
-    $_->{available} &&= 3 for @sales[ 0 .. 3 ];
-    return @sales;
 }
 
 sub history_ok {
@@ -60,18 +50,13 @@ for my $setup (grep { !$ENV{EDITION} || $SETUPS{$_}{edition} eq $ENV{EDITION} } 
       map { DBI->connect('dbi:Pg:' . $shop->connstr('postgres'), q{}, q{}, { RaiseError => 1, PrintError => 0 }) } 1, 2;
 
     my $id = 0;
-    for my $allocation (('first_come') x 4, (qw(waitlist draw)) x 2) {
+    for (1 .. 4) {
         srand $SEED * 1000 + ($id += 10) + ($setup eq 'unloaded');
         my @sales = some_sales($id);
         history_ok(
-            "$setup, $allocation, from id $id",
+            "$setup, from id $id",
             sub {
-                my %fields = (sessions => \@sessions, seen => \%seen);
-                my $player =
-                  $allocation eq 'first_come'
-                  ? Model::Player->new(model => Model::Shop->new(@sales), %fields)
-                  : Model::LinePlayer->new(model => Model::Line->new(with_lines($allocation, @sales)), %fields);
-                $player->open_draws if $allocation eq 'draw';
+                my $player = Model::Player->new(model => Model::Shop->new(@sales), sessions => \@sessions, seen => \%seen);
                 $player->play(25);
                 $player->close_accounts;
             }
@@ -83,7 +68,7 @@ for my $setup (grep { !$ENV{EDITION} || $SETUPS{$_}{edition} eq $ENV{EDITION} } 
 
 my @missing = grep { !$seen{$_} } qw(ok replayed request_conflict limit_reached sold_out insufficient_stock ended
   paused invalid no_such_sale price_changed not_bought held confirmed cancelled expired refund_needed no_such_order
-  returned too_many not_confirmed entered no_line entry_required waiting offered);
+  returned too_many not_confirmed);
 is("@missing", q{}, 'the histories drew every kind of answer');
 
 done_testing;

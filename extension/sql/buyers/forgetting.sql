@@ -1,41 +1,5 @@
 -- Erasing a buyer's name, while every total and every draw stays as it was.
 
-CREATE OR REPLACE FUNCTION seckill.forget_entries(buyer_id text, alias text) RETURNS void
-LANGUAGE plpgsql AS $$
-#variable_conflict use_variable
-DECLARE
-    line bigint;
-    is_early boolean;
-    before seckill.entry_data;
-    entry seckill.entry_data;
-BEGIN
-    FOR line IN
-        SELECT l.line_id FROM seckill.lines l,
-               LATERAL (SELECT FROM seckill.entry_data e
-                        WHERE e.line_id = l.line_id AND e.buyer_id = buyer_id COLLATE "C" LIMIT 1) e
-        ORDER BY l.line_id
-    LOOP
-        -- A draw that is under way has read the name, and would write it into the queue.
-        is_early := seckill.hold_line(line);
-        PERFORM FROM seckill.draw_data d WHERE d.line_id = line FOR SHARE;
-
-        -- Nobody could take up an offer that is made to the alias.
-        before := seckill.lock_entry(line, buyer_id);
-        CONTINUE WHEN before.line_id IS NULL;
-        entry := before;
-        entry.states := array_replace(entry.states, 'waiting', 'left');
-        PERFORM seckill.rewrite_entry(before, entry, is_early);
-
-        DELETE FROM seckill.queue q
-        WHERE q.sale_id IN (SELECT m.sale_id FROM seckill.line_sales m WHERE m.line_id = line)
-          AND q.buyer_id = buyer_id COLLATE "C";
-        UPDATE seckill.entry_data e SET buyer_id = alias
-        WHERE e.line_id = line AND e.buyer_id = buyer_id COLLATE "C";
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION seckill.forget_entries IS 'private: takes a buyer out of every line, and renames';
-
 CREATE OR REPLACE FUNCTION seckill.forget_at_gates(buyer_id text, alias text) RETURNS void
 LANGUAGE plpgsql AS $$
 #variable_conflict use_variable

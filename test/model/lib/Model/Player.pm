@@ -69,7 +69,7 @@ sub observe {
 sub create {
     my ($self, $sale) = @_;
     my %settings = (
-        %{$sale}{ grep { exists $sale->{$_} } qw(per_buyer price group_id allocation offer_hold) },
+        %{$sale}{ grep { exists $sale->{$_} } qw(per_buyer price group_id allocation pace) },
         $sale->{hold}        ? (hold      => '1 day')      : (),
         $sale->{not_started} ? (starts_at => '2100-01-01') : (),
     );
