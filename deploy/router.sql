@@ -32,6 +32,7 @@ CREATE TEMP TABLE functions_before AS SELECT oid FROM pg_proc;
 \ir router/spanning.sql
 \ir router/batches.sql
 \ir router/events.sql
+\ir router/deliveries.sql
 \ir router/http.sql
 
 -- Remember the public functions for the next run, and open everything: the shards check access.

@@ -45,7 +45,7 @@ FROM terms t,
 ANALYZE told, history, orders, removed_events;
 
 -- check: every kind of actor had answers to check
-SELECT unnest('{order,payment,cancel,restock,event,returned,basket}'::text[]) EXCEPT SELECT what FROM told
+SELECT unnest('{order,payment,refunded,cancel,restock,event,returned,basket}'::text[]) EXCEPT SELECT what FROM told
 EXCEPT SELECT answer FROM told WHERE what = 'return' EXCEPT SELECT 'basket' FROM orders WHERE basket_id IS NOT NULL;
 
 -- check: nobody got an error or an answer that no fault explains
@@ -85,16 +85,40 @@ WITH acknowledged AS (
 UNION ALL
 SELECT lot, key, NULL FROM acknowledged GROUP BY 1, 2 HAVING count(*) > 1;
 
+-- check: money is conserved
+WITH paid AS (
+    SELECT DISTINCT lot, t.key AS payment_ref, t.quantity * 0.01 AS amount, answer = 'refund_needed' AS is_rejected
+    FROM told t JOIN orders USING (sale_id, order_id) WHERE what = 'payment'
+), goods AS (
+    SELECT lot, sum(price * (quantity - returned)) AS worth FROM orders WHERE state = 'confirmed' GROUP BY lot
+), received AS (
+    SELECT lot, p.payment_ref, amount AS booked FROM seckill.payments p JOIN orders USING (sale_id, order_id)
+), owed AS (
+    SELECT lot, r.payment_ref, sum(amount) AS refunds FROM seckill.refunds r LEFT JOIN orders USING (sale_id, order_id)
+    GROUP BY 1, 2
+)
+SELECT * FROM paid FULL JOIN received USING (lot, payment_ref) FULL JOIN owed USING (lot, payment_ref) LEFT JOIN goods USING (lot)
+WHERE amount IS DISTINCT FROM booked
+   OR amount IS DISTINCT FROM coalesce(refunds, 0) + CASE WHEN is_rejected THEN 0 ELSE coalesce(worth, 0) END;
+
+-- check: the refunds on record as done are those that were acknowledged and did not fail
+WITH acknowledged AS (
+    SELECT key FROM told WHERE what = 'refunded' AND answer = 'done' EXCEPT SELECT key FROM told WHERE what = 'refund_failed'
+), recorded AS (
+    SELECT refund_ref FROM seckill.refunds WHERE state = 'done'
+)
+(TABLE acknowledged EXCEPT ALL TABLE recorded) UNION ALL (TABLE recorded EXCEPT ALL TABLE acknowledged);
+
 -- check: the units on record as returned are those that were acknowledged
 SELECT sale_id, order_id, returned, units FROM orders FULL JOIN returns USING (sale_id, order_id)
 WHERE returned IS DISTINCT FROM coalesce(units, 0) OR returned > quantity;
 
--- check: a basket's lines were held, paid and expired together
--- Only a paid line is cancelled by itself.
+-- check: a basket's items were held, paid and expired together
+-- Only a confirmed item is cancelled by itself.
 SELECT lot, array_agg(DISTINCT story) FROM (
     SELECT lot, concat_ws(' ', payment_ref, string_agg(h.state, ' ' ORDER BY event_id)) AS story
     FROM orders JOIN history h USING (sale_id, order_id) WHERE basket_id IS NOT NULL AND before <> 'confirmed'
-    GROUP BY lot, order_id, payment_ref) lines
+    GROUP BY lot, order_id, payment_ref) items
 GROUP BY lot HAVING count(DISTINCT story) > 1;
 
 -- check: no paid order expired, and every acknowledged cancellation stands

@@ -31,6 +31,7 @@ DECLARE
     holds bigint;
 BEGIN
     PERFORM seckill.require_buyer(buyer_id);
+    PERFORM seckill.forget_deliveries(buyer_id, alias);
     -- First, so that no offer is made after the orders have been renamed.
     PERFORM seckill.forget_account(buyer_id), seckill.forget_entries(buyer_id, alias),
             seckill.forget_at_gates(buyer_id, alias);

@@ -6,7 +6,9 @@ LANGUAGE plpgsql AS $$
 BEGIN
     RETURN (SELECT row_to_json(details)::text
             FROM (SELECT b.total::text, b.to_pay::text, b.paid::text, b.refunded::text, b.refund_due::text,
-                         (SELECT s.unit_kind FROM seckill.sales s WHERE s.sale_id = o.sale_id)
+                         (SELECT s.unit_kind FROM seckill.sales s WHERE s.sale_id = o.sale_id),
+                         CASE WHEN o.state = 'held' OR b.to_pay > 0
+                              THEN @extschema@.seckill_pay_token(o.sale_id, o.order_id) END AS pay_token
                   FROM (SELECT) AS always LEFT JOIN @extschema@.seckill_bill(o.sale_id, o.order_id) b ON true) details);
 END
 $$;

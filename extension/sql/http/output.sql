@@ -33,6 +33,7 @@ BEGIN
                      ('json_of', 'seckill.orders', '{}'),
                      ('json_of', 'seckill.payments', '{}'),
                      ('json_of', 'seckill.refunds', '{}'),
+                     ('json_of', 'seckill.deliveries', '{}'),
                      -- These two are the shop's business.
                      ('json_for_buyer', 'seckill.orders', '{payment_ref,written_off}')
              ) AS views (function_name, relation, hidden)

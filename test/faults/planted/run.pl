@@ -63,10 +63,20 @@ my @BUGS = (
         edits     => [ [ 'extension/rules/allot.c', 'item->first_in_scope->group_units + quantity', 'quantity' ] ],
     },
     {
-        name      => 'a payment for one line of a basket',
-        caught_by => "a basket's lines were held, paid and expired together",
-        edits     =>
-          [ [ 'extension/rules/confirm.c', 'unpaid[count++] = line;', 'if (line == settlement->order) unpaid[count++] = line;' ] ],
+        name      => 'a payment for one item of a basket',
+        caught_by => "a basket's items were held, paid and expired together",
+        edits     => [
+            [
+                'extension/rules/confirm.c',
+                'bool was_paid_by_hand = false;',
+                'bool was_paid_by_hand = false; settlement->items[0] = settlement->order; settlement->item_count = 1;'
+            ]
+        ],
+    },
+    {
+        name      => 'a cancellation that keeps the money',
+        caught_by => 'money is conserved',
+        edits     => [ [ 'extension/entry/settling.c', 'if (sold_units > 0)', 'if (sold_units > 1)' ] ],
     },
     {
         name      => 'a purchase that does not ask the line',

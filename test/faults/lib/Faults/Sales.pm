@@ -59,7 +59,7 @@ sub in_baskets {
 # A draw comes in the middle of the first faults.
 sub creation_sql {
     my ($sale) = @_;
-    my %settings = (per_buyer => undef, %{$sale});
+    my %settings = (per_buyer => undef, price => '19.90', %{$sale});
     delete @settings{qw(sale_id share is_group)};
     return sprintf q{SELECT seckill_create_%s(%d, 'Kettle', starts_at => now() + '%d s', %s);},
       $sale->{is_group} ? 'group' : 'sale', $sale->{sale_id}, ($sale->{allocation} // q{}) =~ /draw|room/ ? 4 : 0,

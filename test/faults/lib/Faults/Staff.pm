@@ -26,14 +26,31 @@ sub some_order {
     return chance(0.6) ? $newest : pick(@{$known});
 }
 
-# Some notices are delivered again, and some orders are paid for twice.
+# The provider takes most refunds, and fails some of those afterwards.
+sub pay_out {
+    my ($actor) = @_;
+    my $refund = pick($actor->insist(q{SELECT * FROM seckill.refunds WHERE state = 'due' ORDER BY refund_id LIMIT 5})) or return;
+    my $key    = $actor->new_key;
+    for my $function ('refunded', chance(0.2) ? 'refund_failed' : ()) {
+        my ($row) = $actor->insist("SELECT seckill_$function(?, ?) AS answer", $refund->{refund_id}, $key);
+        $actor->note($function, %{$refund}, %{$row}, key => $key);
+    }
+    return $actor->{tally}{refunds}++;
+}
+
+# Some notices are delivered again, some orders are paid for twice, and some amounts are wrong. The
+# journal has the amount in cents, as its quantity.
 sub pay {
     my ($actor) = @_;
     $actor->rest(0.02);
+    return pay_out($actor) if chance(0.15);
     my $order = some_order($actor) or return;
-    $order->{key} = $actor->new_key if !$order->{key} || chance(0.3);
-    $order->{at}  = time;
-    my ($row) = $actor->insist('SELECT seckill_confirm(?, ?, ?) AS answer', @{$order}{qw(sale_id order_id key)});
+    if (!$order->{key} || chance(0.3)) {
+        my ($bill) = $actor->insist('SELECT (total * 100)::int AS cents FROM seckill_bill(?, ?)', @{$order}{qw(sale_id order_id)});
+        @{$order}{qw(key quantity)} = ($actor->new_key, ($bill->{cents} // 100) + pick((0) x 8, -1, 250));
+    }
+    $order->{at} = time;
+    my ($row) = $actor->insist('SELECT seckill_confirm(?, ?, ?, ?::int * 0.01) AS answer', @{$order}{qw(sale_id order_id key quantity)});
     $actor->{tally}{payments}++;
     return $actor->note('payment', %{$order}, %{$row});
 }
@@ -104,6 +121,9 @@ sub operate {
     }
     elsif (chance(0.05)) {
         $actor->insist('SELECT seckill_alter_sale(?, price => ?)', Faults::Sales::any()->{sale_id}, 1 + int rand 100);
+    }
+    elsif (chance(0.02)) {
+        $actor->note('surprise', answer => $_->{detail}) for $actor->insist('SELECT * FROM seckill.money_problems(11, 13)');
     }
     else {
         restock($actor, $sale_id, chance(0.1) ? -1 - int rand 2 : 1 + int rand 8);

@@ -8,6 +8,7 @@ use Carp       qw(croak);
 use Digest::MD5 qw(md5_hex);
 use Exporter   qw(import);
 use List::Util qw(shuffle);
+use Model::Ledger;
 use Storable   qw(dclone);
 
 our @EXPORT_OK = qw(pick);
@@ -128,21 +129,21 @@ sub buy_in_batch {
         map { $self->{model}->execute($_) } @attempts);
 }
 
-# Now and then the last basket is sent again, its lines in any order.
+# Now and then the last basket is sent again, its items in any order.
 sub check_out {
     my ($self) = @_;
     my %owner  = (buyer => pick('a' .. 'f'), request => $self->some_key(4 .. 8));
     my @sales  = grep { defined } (shuffle @{ $self->{sale_ids} })[ 0 .. rand 3 ];
-    my @lines  = map { $self->some_attempt(%owner, sale => $_, quantity => pick(1, 1, 1, 2)) } @sales;
-    @lines = shuffle @{ $self->{last_basket} } if $self->{last_basket} && rand() < 0.2;
-    $self->{last_basket} = \@lines;
+    my @items  = map { $self->some_attempt(%owner, sale => $_, quantity => pick(1, 1, 1, 2)) } @sales;
+    @items = shuffle @{ $self->{last_basket} } if $self->{last_basket} && rand() < 0.2;
+    $self->{last_basket} = \@items;
 
-    my ($sales, $quantities, $prices) = map { array_of($_, @lines) } qw(sale quantity max_price);
+    my ($sales, $quantities, $prices) = map { array_of($_, @items) } qw(sale quantity max_price);
     return $self->expect(
         "SELECT result, CASE WHEN result IN ('ok', 'replayed') THEN number_of(sale_id, order_id) END,
                 CASE WHEN result IN ('ok', 'replayed') THEN state END
-         FROM seckill_checkout('$lines[0]{buyer}', $sales, $quantities, NULL, ${\ literal($lines[0]{request}) }, $prices)",
-        $self->{model}->checkout(@lines)
+         FROM seckill_checkout('$items[0]{buyer}', $sales, $quantities, NULL, ${\ literal($items[0]{request}) }, $prices)",
+        $self->{model}->checkout(@items)
     );
 }
 
@@ -151,12 +152,15 @@ sub settle {
     my ($order, $key) = $self->some_order or return;
     my ($payment, $buyer, $yes, $units) = (pick(qw(p q)), pick($order->{buyer}, 'a'), pick(1, 1, 1, 0), pick(1, 1, 2));
     my $notice = pick(qw(r s)) . $units;
+    my $total  = Model::Ledger::total($order);
+    my ($amount, $refund, $back) = (pick(undef, $total, $total, $total - 1, $total + 2), pick(1, 1, 0), pick(1, 2, $total));
     my ($function, $sql, $method, @arguments) = @{
         pick(
-            ([ confirm => "'$payment'", confirm => $payment ]) x 3,
+            ([ confirm => "'$payment', " . literal($amount), confirm => $payment, $amount ]) x 4,
+            ([ record_refund => "'$payment', '$notice', $back", record_refund => $payment, $notice, $back ]) x 2,
             ([ extend  => $yes ? q{'2000-01-01'} : q{'2100-01-01'}, extend => $yes ]) x 2,
-            ([ return  => "$units, '$notice', '$yes'", take_back => $units, $notice, $yes ]) x 2,
-            [ cancel  => "'$yes'",   cancel  => $yes ],
+            ([ return  => "$units, '$notice', '$yes', '$refund'", take_back => $units, $notice, $yes, $refund ]) x 2,
+            [ cancel  => "'$yes', refund => '$refund'", cancel => $yes, $refund ],
             [ release => "'$buyer'", release => $buyer ]
         )
     };
@@ -216,6 +220,13 @@ sub compare_books {
          FROM seckill.sales WHERE sale_id $range ORDER BY sale_id",
         map { join '|', $model->books($_), $model->buyable($_), $model->state_of($_), $model->buyable($_) ? 0 : 1 }
           @{ $self->{sale_ids} }
+    );
+    $self->observe(
+        "SELECT coalesce(sum(amount), 0), coalesce(sum(kept), 0), (
+             SELECT coalesce(sum(amount) FILTER (WHERE state = 'due'), 0) || '|' || coalesce(sum(amount) FILTER (WHERE state = 'done'), 0)
+             FROM seckill.refunds WHERE sale_id $range)
+         FROM seckill.payments WHERE sale_id $range",
+        Model::Ledger::sums(@{ $model->{orders} })
     );
     return $self->observe("SELECT stock, available, held, sold FROM seckill.groups WHERE group_id $range",
         map { $model->books($_) } grep { $model->sale($_)->{is_group} } @{ $self->{ids} });

@@ -6,6 +6,7 @@ use strict;
 use warnings;
 
 use List::Util qw(all any first min sum0);
+use Model::Ledger;
 
 # A sale or a group has id, available (undefined for a group with no cap), per_buyer, hold (true or
 # false), price, and is_group or group_id. Each sale's orders are numbered from 1.
@@ -145,13 +146,13 @@ sub execute {
     return outcome($refusal, $refusal eq 'limit_reached' ? ($self->live_orders($id, $buyer))[-1] : undef);
 }
 
-# The refusal of each line, if those before it that could be bought had been.
-sub try_lines {
-    my ($self, $method, @lines) = @_;
+# The refusal of each item, if those before it that could be bought had been.
+sub try_items {
+    my ($self, $method, @items) = @_;
     my (@refusals, @tried);
-    for my $line (@lines) {
-        push @refusals, scalar $self->$method($line);
-        push @tried,    $self->add_order({ %{$line}{qw(sale buyer quantity)} }) if !$refusals[-1];
+    for my $item (@items) {
+        push @refusals, scalar $self->$method($item);
+        push @tried,    $self->add_order({ %{$item}{qw(sale buyer quantity)} }) if !$refusals[-1];
     }
     $self->move_stock($_->{sale}, $_->{quantity}) for @tried;
     $#{ $self->{orders} } -= @tried;
@@ -159,26 +160,26 @@ sub try_lines {
 }
 
 sub contents {
-    my @lines = @_;
-    return join q{ }, sort map { "$_->{sale}x$_->{quantity}" } @lines;
+    my @items = @_;
+    return join q{ }, sort map { "$_->{sale}x$_->{quantity}" } @items;
 }
 
-# The lines are attempts with one buyer and one request. A purchase counts as a basket of one line.
+# The items are attempts with one buyer and one request. A purchase counts as a basket of one item.
 sub checkout {
-    my ($self, @lines) = @_;
-    my $key = defined $lines[0]{request} && "$lines[0]{buyer} $lines[0]{request}";
-    my @earlier = @{ $self->{baskets}{$key} // [ (first { $_ } map { $self->earlier_order($_) } @lines) // () ] };
+    my ($self, @items) = @_;
+    my $key = defined $items[0]{request} && "$items[0]{buyer} $items[0]{request}";
+    my @earlier = @{ $self->{baskets}{$key} // [ (first { $_ } map { $self->earlier_order($_) } @items) // () ] };
     if (@earlier) {
         my %order_in = map { $_->{sale} => $_ } @earlier;
-        my $is_same  = contents(@lines) eq contents(@earlier);
-        return map { $is_same ? outcome('replayed', $order_in{ $_->{sale} }) : outcome('request_conflict') } @lines;
+        my $is_same  = contents(@items) eq contents(@earlier);
+        return map { $is_same ? outcome('replayed', $order_in{ $_->{sale} }) : outcome('request_conflict') } @items;
     }
 
-    my @refusals = $self->try_lines('refusal', @lines);
+    my @refusals = $self->try_items('refusal', @items);
     return map { outcome($_ // 'not_bought') } @refusals if any { $_ } @refusals;
 
-    my $is_held = any { $self->has_hold($_) } @lines;
-    my @orders  = map { $self->add_order($_, $is_held) } @lines;
+    my $is_held = any { $self->has_hold($_) } @items;
+    my @orders  = map { $self->add_order($_, $is_held) } @items;
     $_->{basket}           = \@orders for @orders;
     $self->{baskets}{$key} = \@orders if $key;
     return map { outcome('ok', $_) } @orders;
@@ -186,37 +187,52 @@ sub checkout {
 
 sub basket_of {
     my ($order) = @_;
-    return @{ $order->{basket} // [$order] };
+    return Model::Ledger::lot_of($order);
+}
+
+sub can_be_paid {
+    my ($self, $order) = @_;
+    my @items = basket_of($order);
+    return (any { is_live($_) } @items) && !any { $_->{payment} } @items if $order->{state} ne 'expired';
+    return $order->{buyer} !~ /\Aforgotten-/ && all { !$_ } $self->try_items('barred_from', @items);
 }
 
 sub confirm {
-    my ($self, $order, $payment) = @_;
-    my @lines = basket_of($order);
-    return 'refund_needed' if $lines[0]{refunded}{$payment};
-    return $order->{state} if ($order->{payment} // q{}) eq $payment;
+    my ($self, $order, $payment, $amount) = @_;
+    my $earlier = Model::Ledger::payments_of($order)->{$payment};
+    return $earlier->{is_rejected} ? 'refund_needed' : $order->{state} if $earlier;
 
-    my $is_revived = $order->{state} eq 'expired' && all { !$_ } $self->try_lines('barred_from', @lines);
-    if ((any { $_->{payment} } @lines) || !(is_live($order) || $is_revived)) {
-        $lines[0]{refunded}{$payment} = 1;
+    $amount //= Model::Ledger::total($order);
+    if ($amount < Model::Ledger::goods($order) || !$self->can_be_paid($order)) {
+        Model::Ledger::reject($order, $payment, $amount);
         becomes($order, $order->{state}, 'refund_needed');
         return 'refund_needed';
     }
 
-    for my $line (grep { $_->{state} ne 'cancelled' } @lines) {
-        $self->move_stock($line->{sale}, -$line->{quantity}) if $is_revived;
-        $line->{payment} = $payment;
-        becomes($line, 'confirmed') if $line->{state} ne 'confirmed';
+    for my $item (basket_of($order)) {
+        $self->move_stock($item->{sale}, -$item->{quantity}) if $item->{state} eq 'expired';
+        $item->{payment} = $payment;
+        becomes($item, 'confirmed') if $item->{state} eq 'held' || $item->{state} eq 'expired';
     }
-    return 'confirmed';
+    Model::Ledger::take($order, $payment, $amount);
+    return $order->{state};
 }
 
 sub cancel {
-    my ($self, $order, $restock) = @_;
-    for my $line ($order->{state} eq 'held' ? basket_of($order) : grep { is_live($_) } $order) {
-        $self->move_stock($line->{sale}, units($line)) if $restock;
-        becomes($line, 'cancelled');
+    my ($self, $order, $restock, $refund) = @_;
+    Model::Ledger::lose($order, units($order), $refund // 1) if $order->{state} eq 'confirmed';
+    for my $item ($order->{state} eq 'held' ? basket_of($order) : grep { is_live($_) } $order) {
+        $self->move_stock($item->{sale}, units($item)) if $restock;
+        becomes($item, 'cancelled');
     }
     return $order->{state};
+}
+
+sub record_refund {
+    my ($self, $order, @refund) = @_;
+    my ($answer, $is_all) = Model::Ledger::give_back($order, @refund);
+    $self->cancel($_, 1) for $is_all ? basket_of($order) : ();
+    return $answer;
 }
 
 sub release {
@@ -233,13 +249,14 @@ sub extend {
 
 # seckill_return()
 sub take_back {
-    my ($self, $order, $quantity, $reference, $restock) = @_;
+    my ($self, $order, $quantity, $reference, $restock, $refund) = @_;
     return 'returned'      if $order->{returns}{$reference};
     return 'not_confirmed' if $order->{state} ne 'confirmed';
     return 'too_many'      if $quantity > units($order);
 
     $order->{returns}{$reference} = 1;
     $order->{returned} += $quantity;
+    Model::Ledger::lose($order, $quantity, $refund);
     $self->move_stock($order->{sale}, $quantity) if $restock;
     becomes($order, 'confirmed', "returned $quantity");
     return 'returned';
