@@ -6,7 +6,7 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { after, test } from "node:test";
 import { activate, answer, assertAccessible, assertFitsScreen, button, HOSTILE_NAME, PHONE, sees } from "./lib/browser.js";
-import { act, cellsOf, dialogCloses, download, figuresOf, loseAnswer, openBackOffice, rowsOf } from "./lib/dashboard.js";
+import { act, assertInSight, cellsOf, dialogCloses, download, figuresOf, loseAnswer, openBackOffice, rowsOf } from "./lib/dashboard.js";
 import { eventually } from "./lib/shop.js";
 
 const refused = new Set();
@@ -65,10 +65,13 @@ test("on a phone, in Chinese and by keyboard, too little is rejected, and a coll
   const page = await openDashboard(t, 3, { ...PHONE, locale: "zh-CN" });
   await activate(button(page, "确认"));
   await sees(page, "应付合计 ¥50.00");
-  await page.keyboard.type("ali-1\t20\n");
+  await page.keyboard.type("ali-1");
+  await page.keyboard.press("Tab");
+  await page.keyboard.type("20\n");
   await sees(page, "待退款 ¥20.00");
   await page.getByRole("link", { name: "收款" }).click();
   await sees(rowsOf(page, "收款"), "已拒收");
+  await assertInSight(page.getByRole("navigation", { name: "栏目" }));
   await assertFitsScreen(page);
   await assertAccessible(page);
 

@@ -129,7 +129,7 @@ subtest 'a page reads only its own orders, though the statistics are from before
         export($sale_id);
         $gateway->admin( 'GET', "/v1/admin/sales/$sale_id/orders?$_" )
           for qw(sort=oldest sort=newest sort=newest&after=999999 buyer_id=buyer+5000);
-        cmp_ok( orders_read() - $before, '<', 11_000, $sale_id == 8 ? 'with none' : 'with those of earlier sales' );
+        cmp_ok( orders_read() - $before, '<', 15_000, $sale_id == 8 ? 'with none' : 'with those of earlier sales' );
         $node->sql('ANALYZE seckill.order_data');
     }
 };

@@ -94,3 +94,9 @@ tokenChanges.addEventListener("change", (event) => {
 });
 drawFrame();
 startFrame(route);
+
+// On a phone the list of sales stands above the view, and would hide where a link or a search has led.
+addEventListener("hashchange", ({ oldURL }) => {
+  const view = byId("view");
+  if (new URL(oldURL).hash.length > "#/".length && view.offsetTop > byId("sales").offsetTop) view.scrollIntoView();
+});

@@ -9,10 +9,26 @@ import { downloadButton } from "./download.js";
 import { orderButtons } from "./order-actions.js";
 import { searchPanel } from "./search-panel.js";
 import { idOf, isGroup, pathOf } from "./subject.js";
-import { buyerLink, long, orderLink, priceOf, saleLink, table } from "./table.js";
+import { buyerLink, long, moneyOf, orderLink, priceOf, saleLink, table } from "./table.js";
 import { t } from "./words.js";
 
 const STATES = /** @type {const} */ (["held", "confirmed", "cancelled", "expired"]);
+
+/** @param {Order} order */
+function stateOf({ state, written_off, quantity, returned }) {
+  if (written_off) return h("span", { class: "badge bad" }, t("writtenOff"));
+  return state === "confirmed" && returned === quantity ? h("span", { class: "badge" }, t("allReturned")) : badge(state);
+}
+
+/**
+ * A basket's refunds stand beside its first order alone, so that nobody adds them up.
+ * @param {Order & Partial<Bill>} order
+ */
+function paymentOf(order) {
+  const isFirst = [null, order.order_id].includes(order.basket_id);
+  const refunds = /** @type {const} */ (["refunded", "refund_due"]).filter((name) => isFirst && Number(order[name]) > 0);
+  return h("span", {}, long(order.payment_ref), ...refunds.map((name) => h("small", {}, `${t(`bill.${name}`)} ${moneyOf(order[name] ?? null, order.currency)}`)));
+}
 
 /** @type {import("./table.js").Column<Order>[]} */
 export const ORDER_COLUMNS = [
@@ -20,9 +36,9 @@ export const ORDER_COLUMNS = [
   [t("buyer"), (order) => buyerLink(order.buyer_id)],
   [t("quantity"), ({ quantity, returned }) => h("span", {}, formatCount(quantity), returned > 0 && h("small", {}, t("returnedFact", { count: formatCount(returned) })))],
   [t("price"), priceOf],
-  [t("state"), (order) => (order.written_off ? h("span", { class: "badge bad" }, t("writtenOff")) : badge(order.state))],
+  [t("state"), stateOf],
   [t("placed"), (order) => long(formatTime(order.created_at))],
-  [t("payment"), (order) => long(order.payment_ref)],
+  [t("payment"), paymentOf],
   [t("actions"), orderButtons],
 ];
 

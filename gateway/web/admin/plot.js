@@ -91,7 +91,7 @@ export function historyPlot(title, series, signal) {
     const [first, last] = [times[0] ?? 0, times.at(-1) ?? 0];
     format = new Intl.DateTimeFormat(locale, last - first > DAY_MS ? { dateStyle: "short", timeStyle: "short" } : { timeStyle: "medium" });
     datasets.forEach((dataset, i) => {
-      dataset.data = times.map((x) => ({ x, y: valuesAt.get(x)?.[i] ?? 0 }));
+      Object.assign(dataset, { stepped: true, data: times.map((x) => ({ x, y: valuesAt.get(x)?.[i] ?? 0 })) });
       setText(figures[i], formatCount(samples.reduce((sum, { values }) => sum + values[i], 0)));
     });
     element.classList.toggle("blank", samples.length === 0);

@@ -16,7 +16,7 @@ const TYPING_PAUSE_MS = 400;
 function sheetInput(wanted) {
   const picker = h("input", { type: "file", name: "file", accept: ".csv,.tsv,.txt,text/csv,text/plain" });
   const encoding = h("select", { change: read }, ...Object.entries(ENCODINGS).map(([value, label]) => h("option", { value }, label)));
-  const pasted = h("textarea", { name: "pasted", rows: 3, spellcheck: "false" });
+  const pasted = h("textarea", { name: "pasted", rows: 2, spellcheck: "false" });
   const shown = h("div", { class: "intro" });
   /** @type {ReturnType<typeof previewOf> | undefined} */
   let preview;

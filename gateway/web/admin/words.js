@@ -161,6 +161,7 @@ export const t = translator({
   buyer: ["Buyer", "买家"],
   quantity: ["Units", "数量"],
   price: ["Price", "价格"],
+  allReturned: ["Returned", "已退货"],
   writtenOff: ["Written off", "已报损"],
   buyerOrOrder: ["Buyer, order or payment", "买家、订单号或支付单号"],
   listIsOld: ["This list is not up to date.", "此列表未能更新。"],
