@@ -9,7 +9,7 @@ import { askFor } from "./inputs.js";
 import { difference } from "./kinds.js";
 import { editSale } from "./sale-form.js";
 import { askAbout } from "./seen.js";
-import { isGroup, pathOf } from "./subject.js";
+import { idOf, isGroup, pathOf } from "./subject.js";
 import { toast } from "./toast.js";
 import { t } from "./words.js";
 
@@ -107,7 +107,7 @@ export function saleControls(sale) {
   const close = actionButton(labelOf(sale, "close"), () => closeSale(sale), "danger");
   const drop = actionButton(labelOf(sale, "delete"), () => deleteSale(sale), "danger");
   const edit = actionButton(t("edit"), () => editSale(sale));
-  const supply = sale.stock !== null && actionButton(labelOf(sale, "restock"), () => restock(sale));
+  const supply = sale.stock !== null && sale.units_owner_id !== idOf(sale) && actionButton(labelOf(sale, "restock"), () => restock(sale));
   return {
     element: h("div", { class: "buttons" }, edit, supply, pause, close, drop),
     update(latest) {

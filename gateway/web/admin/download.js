@@ -10,7 +10,7 @@ const TIMEOUT_MS = 600_000;
 
 /**
  * @param {string} saleId
- * @param {"orders" | "report"} what
+ * @param {"orders" | "report" | "units"} what
  */
 export const downloadButton = (saleId, what) =>
   actionButton(t("download"), async () => {

@@ -10,6 +10,7 @@ import { askFor } from "./inputs.js";
 import { amount, count, flag, text } from "./kinds.js";
 import { moneyOf } from "./table.js";
 import { toast } from "./toast.js";
+import { moveButton, unitBoxes } from "./unit-actions.js";
 import { t } from "./words.js";
 
 /** @typedef {import("./inputs.js").Field} Field */
@@ -37,6 +38,12 @@ const pathOf = ({ sale_id, order_id }) => `/sales/${sale_id}/orders/${order_id}`
 
 /** @param {Order} order */
 const unitsKept = ({ quantity, returned }) => quantity - returned;
+
+/**
+ * A voucher that its buyer has seen is never sold again.
+ * @param {Order} paid
+ */
+const restockOf = (paid) => (paid.unit_kind === "vouchers" ? [] : [RESTOCK]);
 
 /** @param {Order} order */
 const whose = (order) => [
@@ -84,9 +91,9 @@ function cancel(order, news) {
     action: t("cancel.action"),
     intro: h("div", { class: "intro" }, news && h("p", { class: "notice bad", role: "alert" }, news),
       ...whose(order), h("p", { class: !isHeld && "notice warn" }, t(isHeld ? "cancel.unpaid" : "cancel.paid"))),
-    fields: isHeld ? [RESTOCK] : [RESTOCK, REFUND],
+    fields: isHeld ? [RESTOCK] : [...restockOf(order), REFUND],
     values: { restock: true, refund: true },
-    async send({ restock = true, refund }) {
+    async send({ restock = isHeld || restockOf(order).length > 0, refund }) {
       const reply = await change("POST", `${pathOf(order)}/cancel`, { body: { restock, refund, if_state: order.state } });
       if (reply.status === 412) return () => cancel({ ...order, state: reply.body.state }, t("paidMeanwhile"));
       if (!reply.ok) return reply;
@@ -103,14 +110,17 @@ function takeBack(order) {
   const id = order.order_id;
   const values = { quantity: 1, restock: true, refund: true };
   const return_ref = `dashboard-${newKey()}`;
+  const boxes = unitBoxes(order);
   return askFor(t("return.question", { id }), {
     action: t("return.action"),
-    intro: h("div", { class: "intro" }, ...whose(order)),
-    fields: [...RETURN, RESTOCK, REFUND],
+    intro: h("div", { class: "intro" }, ...whose(order), boxes?.element),
+    fields: [...RETURN.slice(boxes ? 1 : 0), ...restockOf(order), REFUND],
     values,
     hasKey: true,
     async send(changes) {
-      const reply = await change("POST", `${pathOf(order)}/return`, { body: { ...values, return_ref, ...changes } });
+      const named = boxes?.read();
+      if (typeof named === "string") return named;
+      const reply = await change("POST", `${pathOf(order)}/return`, { body: { ...values, return_ref, ...changes, ...named } });
       if (!reply.ok) return reply.body.code === "too_many" ? { field: "quantity", text: t("problem.too_many") } : reply;
       await report(order, (now) => (now?.returned === order.returned ? [t("return.repeated", { id }), false] : [t("return.done", { id }), true]));
     },
@@ -121,5 +131,6 @@ function takeBack(order) {
 export const orderButtons = (order) =>
   h("div", { class: "buttons" },
     ["held", "expired"].includes(order.state) && actionButton(t("confirm"), () => confirm(order)),
+    moveButton(order),
     order.state === "confirmed" && unitsKept(order) > 0 && actionButton(t("return"), () => takeBack(order)),
     ["held", "confirmed"].includes(order.state) && actionButton(t("cancel"), () => cancel(order), "danger"));

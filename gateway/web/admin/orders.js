@@ -10,6 +10,7 @@ import { orderButtons } from "./order-actions.js";
 import { searchPanel } from "./search-panel.js";
 import { idOf, isGroup, pathOf } from "./subject.js";
 import { buyerLink, long, moneyOf, orderLink, priceOf, saleLink, table } from "./table.js";
+import { seatsOf } from "./unit-actions.js";
 import { t } from "./words.js";
 
 const STATES = /** @type {const} */ (["held", "confirmed", "cancelled", "expired"]);
@@ -34,7 +35,7 @@ function paymentOf(order) {
 export const ORDER_COLUMNS = [
   [t("order"), orderLink],
   [t("buyer"), (order) => buyerLink(order.buyer_id)],
-  [t("quantity"), ({ quantity, returned }) => h("span", {}, formatCount(quantity), returned > 0 && h("small", {}, t("returnedFact", { count: formatCount(returned) })))],
+  [t("quantity"), (order) => h("span", {}, formatCount(order.quantity), order.returned > 0 && h("small", {}, t("returnedFact", { count: formatCount(order.returned) })), seatsOf(order))],
   [t("price"), priceOf],
   [t("state"), stateOf],
   [t("placed"), (order) => long(formatTime(order.created_at))],

@@ -17,6 +17,7 @@ import { ordersPanel } from "./orders.js";
 import { presalePanels } from "./presale.js";
 import { reportPanels } from "./report.js";
 import { idOf, isGroup, linkTo, pathOf, roleOf } from "./subject.js";
+import { unitsSection, unitsTitle } from "./units.js";
 import { t } from "./words.js";
 
 /**
@@ -95,6 +96,7 @@ function overview(first, signal) {
 /** @type {Record<string, {label: string, draw: (first: Seen, signal: AbortSignal) => Section}>} by what follows the id in the address */
 const SECTIONS = {
   "": { label: t("overview"), draw: overview },
+  "/units": { label: unitsTitle, draw: unitsSection },
   "/presale": { label: t("presale"), draw: (sale, signal) => ({ elements: presalePanels(`/sales/${sale.group_id ?? idOf(sale)}`, signal) }) },
   "/payments": { label: t("payments"), draw: (sale, signal) => ({ elements: [refundsPanel(idOf(sale), signal), paymentsPanel(idOf(sale), signal)] }) },
   "/report": { label: t("report"), draw: (sale, signal) => ({ elements: reportPanels(sale, signal) }) },
@@ -132,11 +134,11 @@ export function saleView(saleId, rest, signal) {
   let leaving = new AbortController();
 
   /**
-   * Another role or allocation has other panels.
+   * Another role, allocation or kind of units has other panels.
    * @param {Seen} [sale] unless there is none
    */
   function show(sale) {
-    const wanted = sale ? `${roleOf(sale)} ${sale.allocation}` : "none";
+    const wanted = sale ? `${roleOf(sale)} ${sale.allocation} ${sale.unit_kind}` : "none";
     if (wanted !== layout) {
       layout = wanted;
       leaving.abort();
