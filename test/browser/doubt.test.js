@@ -93,6 +93,30 @@ inBothLanguages("a basket that is bought again in a second tab, while the first 
   assert.equal(boughtBy(n), "0 1");
 });
 
+inBothLanguages("a purchase that is still at the gate, while another tab buys the same, is bought once", async (t, { n, locale, say, press, label }) => {
+  shop.createSale(n, "Kettle", "stock => 9, per_buyer => NULL, gate => 'token'");
+  const page = await newPage(t, { buyer: `buyer ${n}`, locale });
+  const [knocked, admitted] = [latch(), latch()];
+  await page.route("**/token", async (route) => {
+    knocked.open();
+    await admitted.opened;
+    await route.continue();
+  });
+  await page.goto(`/#/sales/${n}`);
+  await press(page, "buy");
+  await knocked.opened;
+
+  const tab = await page.context().newPage();
+  await tab.goto(`/#/sales/${n}`);
+  await press(tab, "buy");
+  await sees(tab, label("won"));
+  const answered = page.waitForResponse((response) => response.request().method() === "POST" && response.url().endsWith("/orders"));
+  admitted.open();
+  await answered;
+  assert.equal(boughtBy(n), "0");
+  await sees(page, say(/^Your purchase went through/, "抢购已成功"));
+});
+
 inBothLanguages("an entry whose answers are lost is found, and the doubt goes", async (t, { n, locale, say, press }) => {
   shop.createSale(n, "Kettle", "stock => 0, allocation => 'waitlist', hold => '1 hour'");
   const page = await newPage(t, { buyer: "ada", locale });

@@ -167,12 +167,16 @@ inBothLanguages("a second tap 650 ms after the first does nothing", async (t, st
   const page = await visit(t, story, `sales/${n}`, undefined, PHONE);
   const pay = page.getByRole("link", { name: label("pay") });
   const { y, height } = await button(page, label("buy")).boundingBox();
-  await page.evaluate(() => addEventListener("touchend", () => (window.taps = (window.taps ?? 0) + 1)));
+  await page.evaluate(() => addEventListener("click", (click) => (window.clicks ??= []).push(click), { capture: true }));
   await doubleTap(button(page, label("buy")), async () => {
     await pay.evaluate((link, top) => Object.assign(link.style, { position: "fixed", inset: `${top}px 0 auto` }), y + height / 2 - 20);
   }, 650);
-  await soonSees(page, /8 (of 9|件)/);
-  assert.equal(await page.evaluate(() => window.taps), 2);
+  await page.waitForFunction(() => window.clicks.length === 2);
+  const second = await page.evaluate(() => {
+    const [first, { target, timeStamp, detail, defaultPrevented }] = window.clicks;
+    return { on: target.textContent, gapMs: Math.round(timeStamp - first.timeStamp), detail, defaultPrevented };
+  });
+  assert.deepEqual(second, { on: label("pay"), gapMs: 650, detail: 1, defaultPrevented: true });
   assert.deepEqual(shop.orders(n, "quantity, state"), ["1|held"]);
 });
 

@@ -81,6 +81,21 @@ inBothLanguages("whoever loses a draw hears that they were not drawn", async (t,
   assert.deepEqual(await liveButtons(page), []);
 });
 
+inBothLanguages("a winner whose offer has yet to be read never hears that they were not drawn", async (t, story) => {
+  const { n, say, press } = story;
+  shop.createSale(n, "Console", "stock => 1, allocation => 'draw', hold => '1 hour', starts_at => now() + '1 day'");
+  const page = await visit(t, story, `sales/${n}`);
+  await press(page, "enterDraw");
+  await page.locator(".standing").waitFor();
+  shop.sql(`SELECT seckill_pause(${n})`);
+  shop.openDraw(n);
+  await soonSees(page, say("The shop has paused the line", "排队已暂停"));
+  await page.route("**/entry", () => {});
+  shop.sql(`SELECT seckill_resume(${n}); SELECT seckill_sweep()`);
+  await soonSees(page, say("0 of 1 left", "剩余 0 件，共 1 件"));
+  assert.equal(await page.getByText(say("not drawn", "未中签")).count(), 0);
+});
+
 inBothLanguages("a paced list, a presale that is all held and a live offer have no button that cannot work", async (t, story) => {
   const { n, say, press, label } = story;
   shop.createSale(n, "Paced", `stock => 0, pace => 1, ${LIST}`);
