@@ -74,6 +74,15 @@ sub read_page {
     };
 }
 
+sub ask_health {
+    my ($age) = @_;
+    return sub {
+        my $postgres = Bench::Postgres->named($age);
+        return run_load('sql', database => $postgres->conninfo('postgres'), sql => 'SELECT count(*) FROM seckill_health()',
+            connections => 1, timed(1e6), seconds => method()->{seconds} / 4, servers => [ $postgres->pid ]);
+    };
+}
+
 sub hot_sale {
     my ($age) = @_;
     return sub {
@@ -100,6 +109,7 @@ sub groups {
         workloads => [
             both_ages('list',   'The list of 300 current sales',  sub { read_page('sales',  @_) }),
             both_ages('orders', q{A buyer's orders},              sub { read_page('orders', @_) }),
+            both_ages('health', 'seckill_health()',               \&ask_health),
             both_ages('hot',    'Batches of 128 in the hot sale', \&hot_sale),
         ],
         claims => [
@@ -108,6 +118,7 @@ sub groups {
             claim('The same after one order and its closing', figure('hot-old', 'facts', 'used_sale_bytes'), unit => 'bytes'),
             claim('Time to list current sales, among 100,000 / 1,000', ratio('list-young', 'list-old'), at_most => 3),
             claim(q{Time to list a buyer's orders, 100,000 sales / 1,000}, ratio('orders-young', 'orders-old'), at_most => 3),
+            claim('Time of seckill_health(), 100,000 sales / 1,000', ratio('health-young', 'health-old'), at_most => 3),
             claim('Batches in a hot sale, among 100,000 sales / 1,000', ratio('hot-old', 'hot-young'),
                 at_least => 0.9, headline => 1),
         ],
