@@ -123,7 +123,7 @@ sub operate {
         $actor->insist('SELECT seckill_alter_sale(?, price => ?)', Faults::Sales::any()->{sale_id}, 1 + int rand 100);
     }
     elsif (chance(0.02)) {
-        $actor->note('surprise', answer => $_->{detail}) for $actor->insist('SELECT * FROM seckill.money_problems(11, 13)');
+        $actor->note('surprise', answer => $_->{detail}) for $actor->insist('SELECT * FROM seckill_check(13)');
     }
     else {
         restock($actor, $sale_id, chance(0.1) ? -1 - int rand 2 : 1 + int rand 8);
