@@ -83,7 +83,13 @@ SELECT s.sale_id, s.name, l.stock, l.available, l.held, l.sold, s.state,
             ELSE least(l.available, (SELECT available FROM seckill.stock WHERE sale_id = s.cap_id))
        END AS buyable,
        s.closes_at, s.allocation, s.offer_hold, s.pace, s.beacon, s.invite_only,
-       s.waiting, s.serving, s.unit_kind, s.units_of AS units_owner_id
+       s.waiting, s.serving, s.unit_kind, s.units_of AS units_owner_id,
+       CASE WHEN s.allocation NOT IN ('waitlist', 'draw') OR s.state <> 'open' THEN false
+            -- Under a cap each member's answer reads all the others, so a large group has none.
+            WHEN s.cap_id IS NULL
+                 OR NOT EXISTS (SELECT FROM seckill.sale_data m WHERE m.group_id = s.cap_id OFFSET 50)
+                THEN seckill.line_comes_first(s.sale_id)
+       END AS line_first
 FROM seckill.terms_and_line s
      LEFT JOIN LATERAL (SELECT sum(stock)::bigint AS stock, sum(available)::bigint AS available,
                                sum(held)::bigint AS held, sum(sold)::bigint AS sold
