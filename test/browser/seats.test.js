@@ -93,7 +93,7 @@ test("a booking whose answers are slow or lost is made once", async (t) => {
   await button(page, "Buy these seats").click();
   await seat(page, "C8").click();
   release();
-  await button(page, "Check again").waitFor();
+  await button(page, "Check my purchase").waitFor();
   await page.unroute("**/requests/*");
   await soonSees(page, "Seats: C7");
   assert.deepEqual(shop.orders(saleId, "units"), ["{C7}"]);
