@@ -70,6 +70,7 @@ is_deeply([ map { $_->{state} } @{$sales}[ 0 .. 2 ] ], [qw(open scheduled sold_o
     'one sale is open, one about to open and one sold out');
 my $sizes = decode_json(get("$shop/v1/groups/10")->{content})->{members};
 is_deeply([ map { $_->{state} } @{$sizes} ], [qw(open sold_out open open open open)], 'a shoe has one size sold out');
+is(scalar @{ decode_json(get("$shop/v1/sales/51/seats")->{content})->{rows} }, 6, 'a concert has six rows of seats');
 
 my $registration = HTTP::Tiny->new->post("$shop/v1/accounts", {
     headers => { 'Content-Type' => 'application/json' },

@@ -131,7 +131,7 @@ draw_and_refund() {
 invite() {
     cat <<TEXT
 
-The shop is still open. Headphones and shoes are on sale now, and a camera will be in a few minutes.
+The shop is still open. Headphones, shoes and seats for a concert are on sale now, and a camera soon.
 A signed record is drawn in two minutes: create an account and enter.
 "Pay now" leads through the real checkout to a pretend provider, which takes no money.
 What the webhook is told goes on being printed here.

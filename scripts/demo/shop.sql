@@ -37,3 +37,5 @@ SELECT seckill_create_group(10, 'Stride running shoe', per_buyer => 1, hold => '
 SELECT seckill_create_sale(size, size::text, pairs, group_id => 10, price => 89.00, currency => 'USD')
 FROM (VALUES (39, 12), (40, 1), (41, 20), (42, 25), (43, 20), (44, 2)) AS sizes (size, pairs);
 SELECT seckill_confirm(40, order_id, 'pretend') FROM seckill_execute(40, 'dora');
+
+\ir concert.sql
