@@ -79,6 +79,17 @@ my @BUGS = (
         edits     => [ [ 'extension/entry/settling.c', 'if (sold_units > 0)', 'if (sold_units > 1)' ] ],
     },
     {
+        name      => 'a seat that stays free when it is sold',
+        caught_by => 'every live order has its own seats',
+        edits     => [
+            [
+                'extension/sql/units/moving.sql',
+                'order_id = order_ids[done + array_position(piece, u.place)]',
+                'order_id = CASE WHEN u.position % 7 > 0 THEN order_ids[done + array_position(piece, u.place)] END'
+            ]
+        ],
+    },
+    {
         name      => 'a purchase that does not ask the line',
         caught_by => 'no walk-in or late payment got a unit while someone waited for one',
         edits     => [ [ 'extension/rules/line.c', 'DatumGetBool(answer)', 'DatumGetBool(answer) && false' ] ],

@@ -27,10 +27,10 @@ sub read_journals {
     return load_journals($shop);
 }
 
-# Each paragraph of the two files that starts with "-- check:" is a query for counterexamples.
+# Each paragraph of these files that starts with "-- check:" is a query for counterexamples.
 sub run_checks {
     my ($shop) = @_;
-    for my $paragraph (split /\n\n/, join "\n", map { read_file("test/faults/$_.sql") } qw(audit audit_line)) {
+    for my $paragraph (split /\n\n/, join "\n", map { read_file("test/faults/$_.sql") } qw(audit audit_seats audit_line)) {
         my ($claim) = $paragraph =~ /\A-- check: (.*)/;
         if (!$claim) {
             $shop->db->do($paragraph);

@@ -54,7 +54,9 @@ sub get_stuck {
     my $has_hold = $db->selectrow_array(
         pick(
             "SELECT result = 'ok' FROM seckill_execute($sale_id, 'stuck')",
-            "SELECT seckill_restock($sale_id, 5) > 0",
+            (grep { $_ == $sale_id } Faults::Sales::with_seats())
+            ? Faults::Sales::seats_sql($sale_id, 'stuck', 5)
+            : "SELECT seckill_restock($sale_id, 5) > 0",
             q{SELECT count(*) FROM (SELECT FROM seckill.order_data WHERE state = 'held' LIMIT 50 FOR UPDATE SKIP LOCKED) o},
             q{SELECT seckill_confirm(sale_id, order_id, 'stuck') = 'confirmed'
               FROM (SELECT * FROM seckill.orders WHERE state = 'held' LIMIT 1) o},

@@ -16,7 +16,7 @@ use constant {
 my @SALES = (
     { sale_id => 1,      stock => 20,    share => 14, per_buyer => 1 },
     { sale_id => 2,      stock => 20,    share => 20, per_buyer => 1, hold => '300 ms' },
-    { sale_id => 3,      stock => 200,   share => 20, per_buyer => 3, hold => '1 s' },
+    { sale_id => 3,      stock => 200,   share => 20, per_buyer => 3, hold => '1 s', has_seats => 1 },
     { sale_id => 4,      stock => 3,     share => 13, hold      => '200 ms' },
     { sale_id => RUSHED, stock => 500,   share => 10, per_buyer => 2 },
     { sale_id => 6,      stock => 10**9, share => 2,  hold      => '500 ms' },
@@ -24,7 +24,7 @@ my @SALES = (
     { sale_id => 11,     stock => 400,   share => 2,  per_buyer => 2, group_id => HALL },
     { sale_id => 12,     stock => 400,   share => 2,  group_id  => HALL },
     { sale_id => 13,     stock => 10,    share => 5,  per_buyer => 2, group_id => HALL },
-    { sale_id => 20, stock => 10, share => 3, per_buyer => 1, hold => '200 ms', offer_hold => '100 ms', allocation => 'waitlist' },
+    { sale_id => 20, stock => 10, share => 3, per_buyer => 1, hold => '200 ms', offer_hold => '100 ms', allocation => 'waitlist', has_seats => 1 },
     { sale_id => 21, stock => 10, share => 3, per_buyer => 1, hold => '200 ms', offer_hold => '100 ms', allocation => 'draw' },
 );
 my @BY_SHARE = map  { ($_->{sale_id}) x $_->{share} } @SALES;
@@ -37,6 +37,17 @@ sub all {
 
 sub with_lines {
     return map { $_->{sale_id} } grep { $_->{allocation} } all();
+}
+
+sub with_seats {
+    return map { $_->{sale_id} } grep { $_->{has_seats} } all();
+}
+
+# So many more seats, in rows of ten. Their labels follow from the name, so a retry adds none.
+sub seats_sql {
+    my ($sale_id, $name, $count) = @_;
+    return "SELECT seckill_add_seats($sale_id, jsonb_agg(jsonb_build_object(
+                'label', '$name' || '-' || n, 'row', '$name' || '-' || n / 10, 'position', n))) FROM generate_series(1, $count) n;";
 }
 
 sub any {
@@ -59,8 +70,11 @@ sub in_baskets {
 # A draw comes in the middle of the first faults.
 sub creation_sql {
     my ($sale) = @_;
+    return creation_sql({ %{$sale}, stock => 0, has_seats => 0 }) . seats_sql($sale->{sale_id}, 'first', $sale->{stock})
+      if $sale->{has_seats};
+
     my %settings = (per_buyer => undef, price => '19.90', %{$sale});
-    delete @settings{qw(sale_id share is_group)};
+    delete @settings{qw(sale_id share is_group has_seats)};
     return sprintf q{SELECT seckill_create_%s(%d, 'Kettle', starts_at => now() + '%d s', %s);},
       $sale->{is_group} ? 'group' : 'sale', $sale->{sale_id}, ($sale->{allocation} // q{}) =~ /draw|room/ ? 4 : 0,
       join ', ', map { "$_ => " . (defined $settings{$_} ? "'$settings{$_}'" : 'NULL') } sort keys %settings;

@@ -104,10 +104,35 @@ sub restock {
     my $key = $actor->new_key;
     my $sql = 'SELECT seckill_restock(?, ?, ?)';
 
+    if (grep { $_ == $sale_id } Faults::Sales::with_seats()) {
+        return if $delta < 0;
+        $actor->insist(Faults::Sales::seats_sql($sale_id, $key, $delta));
+        return $actor->note('restock', sale_id => $sale_id, key => $key, quantity => $delta);
+    }
     until ($actor->attempt(sub { $actor->rows($sql, $sale_id, $delta, $key) }, $delta < 0 && qr/22023/)) {
         return if $actor->{sqlstate} eq '22023';    # too few units to withdraw
     }
     return $actor->note('restock', sale_id => $sale_id, key => $key, quantity => $delta);
+}
+
+# A hold moves to seats that were free a moment ago. There may have been too few.
+sub move {
+    my ($actor) = @_;
+    my ($order) = $actor->insist(<<~'SQL', pick(Faults::Sales::with_seats())) or return;
+        SELECT sale_id, order_id, ARRAY(SELECT label FROM seckill.units u WHERE u.sale_id = o.sale_id AND u.order_id IS NULL
+                                        ORDER BY random() LIMIT o.quantity)::text AS key
+        FROM seckill.orders o WHERE sale_id = ? AND state = 'held' ORDER BY expires_at DESC LIMIT 1
+        SQL
+    return if $order->{key} eq '{}';
+    my @query = ('SELECT seckill_reseat(?, ?, ?) AS answer', @{$order}{qw(sale_id order_id key)});
+    my ($row, $tries);
+    until ($actor->attempt(sub { ($row) = $actor->rows(@query) }, qr/22023/)) {
+        last if $actor->{sqlstate} eq '22023';
+        $tries++;
+    }
+
+    # A try that had no answer may have moved it, whatever a later one says.
+    return $actor->note('move', %{$order}, at => time, answer => $tries ? 'unknown' : $row->{answer} // 'refused');
 }
 
 sub operate {
@@ -116,6 +141,7 @@ sub operate {
     $actor->rest(0.04);
     $actor->{tally}{controls}++;
 
+    move($actor) if chance(0.3);
     if (chance(0.05)) {
         $actor->insist("SELECT seckill_$_(?)", $sale_id) for qw(pause resume);
     }
