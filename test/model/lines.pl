@@ -20,7 +20,7 @@ sub some_sales {
     my ($allocation) = @_;
     my %line = (allocation => $allocation, hold => 1, not_started => $allocation ne 'waitlist' || pick(0, 1),
         $allocation eq 'room' ? (pace => 1) : ());
-    my $sale  = sub { return { id => ++$id, available => pick(0, 3, 3), per_buyer => pick(2, 3), price => 1, @_ } };
+    my $sale  = sub { return { id => ++$id, available => $allocation eq 'room' ? 4 : pick(0, 3, 3), per_buyer => pick(2, 3), price => 1, @_ } };
     my $group = { id => ++$id, is_group => 1, available => pick(undef, 2, 4), per_buyer => pick(2, 4), %line };
     return $group, (map { $sale->(group_id => $group->{id}) } 1 .. 3), $sale->(%line), $sale->(hold => 1);
 }

@@ -8,6 +8,9 @@ use Test::More;
 my $shop = Seckill::Cluster->start_new('shop', edition => 'plain', settings => { autovacuum => 'off' });
 $shop->sql(q{SELECT seckill_create_sale(1, 'Kettle', 0, hold => '1 hour', allocation => 'waitlist')});
 
+# As when a drawn entry has been changed, the line has its lock before anybody has taken a turn.
+$shop->sql('SELECT seckill.reserve_turns(1)');
+
 # The pages that the last of these entrants reads, each of whom has a transaction.
 sub pages_read {
     my ($first, $last) = @_;

@@ -25,6 +25,16 @@ sub allocation_of {
     return $self->scope_of($id)->{allocation} // 'first_come';
 }
 
+sub makes_offers {
+    my ($self, $id) = @_;
+    return scalar $self->allocation_of($id) =~ /waitlist|draw/;
+}
+
+sub has_hold {
+    my ($self, $attempt) = @_;
+    return $self->makes_offers($attempt->{sale}) || $self->SUPER::has_hold($attempt);
+}
+
 # The sale itself, or a group's members with the cheapest first.
 sub sales_in {
     my ($self, $id) = @_;
@@ -68,7 +78,7 @@ sub sales_that_fit {
 sub line_comes_first {
     my ($self, $id) = @_;
     my ($scope, $free) = ($self->scope_of($id), $self->free_units($id));
-    return 0 if $self->allocation_of($id) !~ /waitlist|draw/ || $scope->{ended} || $scope->{not_started};
+    return 0 if !$self->makes_offers($id) || $scope->{ended} || $scope->{not_started};
     my %wanted = map { $_->{id} => min(@{$free}{ 'cap', $_->{id} }) }
       map { $self->sales_that_fit($_, $free) } map { waiting_on($_) } $self->tickets($id);
     return $wanted{$id} || (%wanted && sum0(values %wanted) + $self->sale($id)->{available} > $free->{cap});

@@ -18,6 +18,7 @@ sub new {
         moves => [ ('enter') x 10, ('sweep') x 4, ('buy_with_token') x 2, qw(leave schedule forget restock_in_a_pause) ]);
     $self->ask("SELECT count(seckill_close(line_id)) FROM seckill.lines WHERE line_id < $self->{ids}[0]");
     $self->ask(q{SELECT count(seckill_cancel(sale_id, order_id)) FROM seckill.orders WHERE state = 'held'});
+    $self->ask("SELECT seckill_alter_sale($_, offer_hold => '1 day')") for grep { $self->{model}->makes_offers($_) } $self->lines;
     return $self;
 }
 
@@ -147,6 +148,7 @@ sub open_lines {
             map { split /[|]/ } $self->ask("SELECT buyer_id, ticket FROM seckill.entries WHERE line_id = $id AND state <> 'left'")
         );
     }
+    $self->sweep if rand() < 0.5 || $closed[0]{allocation} eq 'room';
     return $self->compare_books;
 }
 
