@@ -53,7 +53,7 @@ EXECUTE books;
 SELECT seckill_drop_sale(1);
 \echo :SQLSTATE
 EXECUTE books;
-SELECT seckill_extend(1, 2, '2000-01-01'), seckill_drop_sale(1);
+SELECT seckill_extend(1, 2, '2000-01-01'), seckill_drop_sale(1, if_sold => 3);
 SELECT result FROM seckill_execute(1, 'dan');
 SELECT (SELECT count(*) FROM seckill.orders), (SELECT count(*) FROM seckill.lanes),
        (SELECT count(*) FROM seckill.secrets);
