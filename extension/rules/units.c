@@ -81,8 +81,8 @@ give_way_to(SkLocks *locks, ItemPointer version)
 }
 
 /*
- * The last step before a try writes: takes or frees the orders' units, and sets their "units". If it
- * returns false it has changed nothing, and has told the locks whom to wait for.
+ * The last step before a try writes: takes or frees the orders' units, and sets their "units". If
+ * it returns false it has changed nothing, and has told the locks whom to wait for.
  */
 bool
 sk_units_follow(SkLocks *locks, SkChange change, SkOrder *const *orders, int count)

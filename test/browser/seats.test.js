@@ -41,6 +41,7 @@ test("on a phone, a seat that has just gone is named, and no fewer are bought", 
   await page.getByLabel("Choose on the map").tap();
   for (const name of ["B3", "B4"]) await seat(page, name).tap();
   await sees(page, "Chosen: B3, B4");
+  await sees(page, "More seats to the side");
   await assertFitsScreen(page);
   await assertAccessible(page);
 

@@ -108,6 +108,19 @@ subtest 'a crowd does all there is to do to one small hall' => sub {
     $shop->check_ok;
 };
 
+subtest 'the largest hall sells, and takes no more' => sub {
+    $shop->sql(<<~'SQL');
+        SELECT seckill_create_sale(30, 'Stadium', 0, per_buyer => 4),
+               seckill_add_seats(30, (SELECT jsonb_agg(jsonb_build_object('label', n, 'row', n / 100, 'position', n % 100))
+                                      FROM generate_series(1, 99999) n));
+        SQL
+    like(($shop->psql('postgres', q{SELECT seckill_add_seats(30, '[{"label": 1}, {"label": "a"}, {"label": "b"}]')}))[2],
+        qr/row 3, column label: a sale may have at most 100000 seats/, 'the first seat too many is named');
+    is($shop->sql(q{SELECT result, (SELECT stock FROM seckill.sales WHERE sale_id = 30) FROM seckill_execute(30, 'ann', quantity => 4)}),
+        'ok|99999', 'and none was added');
+    $shop->sql('SELECT seckill_drop_sale(30, if_sold => 4)');
+};
+
 subtest 'a hall grows after a restart, and leaves lastval() alone' => sub {
     $shop->restart;
     is($shop->sql(<<~'SQL'), "7\n14\n7", 'by a row');

@@ -46,7 +46,8 @@ subtest 'a plan from a spreadsheet' => sub {
 
     my $refusal = load_plan("Label;Row;Position\r\nA1;A;1\r\n\r\nA2;A;1\r\n");
     is_deeply([ verdict_of($refusal), @{ $refusal->{json} }{qw(row member)} ], [ '400 invalid', 4, 'position' ], 'a fault names its row');
-    is(load_plan("label,row,position,rank\nA1,A,1,1\nA2,A,2,1\nA3,A,3,1\nB1,B,1,2\nB2,B,2,2\n")->{json}{added}, 5, 'a good one loads');
+    is(load_plan("label,row,position\nA1,A,1\nTotal,,1\n")->{json}{row}, 3, 'a total is no seat');
+    is(load_plan("label,row,position,rank\nA1,A,\xef\xbc\x91,1\nA2,A,2,1\nA3,A,3,1\nB1,B,1,2\nB2,B,2,2\n")->{json}{added}, 5, 'a good one loads');
     is($gateway->admin('POST', '/v1/admin/sales/1/seats', json => { seats => [ { label => 'B3', row => 'B', position => 3, rank => 2 } ] })->{json}{added},
         1, 'and JSON adds to it');
 

@@ -180,11 +180,21 @@ CREATE OR REPLACE FUNCTION seckill_http.admin_add_seats(request jsonb, body text
 LANGUAGE sql RETURN seckill_http.change_units(request, 'seckill_add_seats', seckill_http.members(body), 'added');
 COMMENT ON FUNCTION seckill_http.admin_add_seats IS 'private: POST /v1/admin/sales/{sale_id}/seats';
 
+-- A total or a note under the table must not go on sale as a seat.
 CREATE OR REPLACE FUNCTION seckill_http.admin_load_plan(request jsonb, body text) RETURNS seckill_http.answer
-LANGUAGE sql
-RETURN seckill_http.change_units(
-    request, 'seckill_add_seats',
-    jsonb_build_object('seats', seckill_http.sheet(body, 'label', 'section', 'row', 'position', 'rank')), 'added');
+LANGUAGE plpgsql AS $$
+DECLARE
+    seats CONSTANT jsonb := seckill_http.sheet(body, 'label', 'section', 'row', 'position', 'rank');
+    stray CONSTANT bigint := (SELECT min(n) FROM jsonb_array_elements(seats) WITH ORDINALITY AS s (seat, n)
+                              WHERE seats @? '$[*].row' AND seat <> '{}' AND NOT seat ?| '{section,row}');
+BEGIN
+    IF stray IS NOT NULL THEN
+        RETURN seckill_http.problem(400, 'invalid', format('row %s has no section or row, unlike the other seats', stray),
+                                    json_build_object('member', 'row', 'row', stray)::text);
+    END IF;
+    RETURN seckill_http.change_units(request, 'seckill_add_seats', jsonb_build_object('seats', seats), 'added');
+END
+$$;
 COMMENT ON FUNCTION seckill_http.admin_load_plan IS 'private: POST /v1/admin/sales/{sale_id}/seats/import';
 
 CREATE OR REPLACE FUNCTION seckill_http.admin_add_vouchers(request jsonb, body text) RETURNS seckill_http.answer

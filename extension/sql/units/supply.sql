@@ -117,14 +117,19 @@ COMMENT ON FUNCTION seckill.draw_plan IS 'private: writes a hall''s JSON afresh'
 
 -- Seats
 
+CREATE OR REPLACE FUNCTION seckill.typed_digits(typed text) RETURNS text
+LANGUAGE sql STABLE
+RETURN nullif(CASE WHEN translate(typed, '0123456789', '') <> '' THEN seckill.plainly_typed(typed) ELSE typed END, '');
+COMMENT ON FUNCTION seckill.typed_digits IS 'private: a number in ASCII and without spaces around it, or NULL';
+
 -- An empty object stands for a blank row of a spreadsheet.
 CREATE OR REPLACE FUNCTION seckill.given_seats(seats jsonb)
 RETURNS TABLE (n bigint, seat jsonb, label text, section text, row_name text, "position" text, rank text)
-LANGUAGE sql IMMUTABLE AS $$
+LANGUAGE sql STABLE AS $$
     SELECT n, seat, nullif(seckill.trimmed(seat ->> 'label'), '') COLLATE "C",
            nullif(seckill.trimmed(seat ->> 'section'), '') COLLATE "C",
            nullif(seckill.trimmed(seat ->> 'row'), '') COLLATE "C",
-           nullif(seckill.trimmed(seat ->> 'position'), ''), nullif(seckill.trimmed(seat ->> 'rank'), '')
+           seckill.typed_digits(seat ->> 'position'), seckill.typed_digits(seat ->> 'rank')
     FROM jsonb_array_elements(seats) WITH ORDINALITY AS s (seat, n) WHERE seat <> '{}' OFFSET 0
 $$;
 COMMENT ON FUNCTION seckill.given_seats IS 'private: the elements of a plan, trimmed';

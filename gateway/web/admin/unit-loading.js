@@ -43,13 +43,15 @@ const HALL = [
 ];
 
 /**
- * The first seat that contradicts an earlier one, and how.
+ * The first seat that contradicts an earlier one, or that looks like a total under the table.
  * @param {Seat[]} seats
  * @returns {[index: number, text: string] | undefined}
  */
 function findClash(seats) {
   const [places, labels] = [new Map(), new Map()];
+  const hasRows = seats.some(({ row }) => row);
   for (const [index, { label, section, row, position }] of seats.entries()) {
+    if (hasRows && !row && !section) return [index, t("noRow")];
     const place = JSON.stringify([section, row, Number(position)]);
     if ((places.get(label) ?? place) !== place) return [index, t("sameLabel", { label: String(label) })];
     if (Number(position) >= 0 && (labels.get(place) ?? label) !== label) return [index, t("samePlace", { label: labels.get(place) })];

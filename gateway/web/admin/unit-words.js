@@ -26,6 +26,7 @@ export const t = translator({
   partlyDone: ["The first {count} were taken. Sending them again changes nothing.", "前 {count} 个已处理，重复提交不会产生变化。"],
   tooMany: ["A sale may have at most {count}.", "一个活动最多 {count} 个。"],
   samePlace: ["Seat {label} is in that place.", "该位置已有座位 {label}。"],
+  noRow: ["It has no section or row, unlike the other seats.", "与其他座位不同，它没有区域和排号。"],
   sameLabel: ["Another seat of this plan is called {label}.", "座位表中已有另一个座位名为 {label}。"],
   taken: ["An order has it. Leave it out, or free it first.", "已被订单占用。请将其去掉，或先释放。"],
   atLeastOne: ["Give 1 or more.", "不能小于 1。"],

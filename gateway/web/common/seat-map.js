@@ -21,6 +21,7 @@ const t = translator({
   taken: ["Taken", "已占"],
   picked: ["Chosen", "已选"],
   seatTaken: ["{label}, taken", "{label}，已占"],
+  wider: ["More seats to the side ↔", "左右滑动查看更多座位 ↔"],
   reading: ["Reading the seat map…", "正在读取座位图…"],
   nonePicked: ["No seat is chosen yet.", "尚未选座。"],
   somePicked: ["Chosen: {seats}", "已选：{seats}"],
@@ -93,14 +94,18 @@ export function seatMap(read, { onPress, picked, own = [], takesAny = false }) {
   const choiceField = field(t("section"), choice);
   const grid = h("div", { role: "grid", "aria-label": t("map"), click: press, keydown: move, focusin: keepPlace });
   const waiting = h("p", { class: "faint" }, t("reading"));
+  const hall = h("div", { class: "hall" }, grid);
+  const wider = h("b", { hidden: true }, t("wider"));
   const legend = h("p", { class: "legend", "aria-hidden": "true" },
-    .../** @type {const} */ (["free", "picked", "taken"]).map((state) => h("span", { "data-seat": state }, t(state))));
+    .../** @type {const} */ (["free", "picked", "taken"]).map((state) => h("span", { "data-seat": state }, t(state))), wider);
   const element = h("div", { class: "seat-map" }, waiting);
   let [version, bits, lastAsked] = ["", "", 0];
   /** @type {Part[]} */
   let parts = [];
   /** @type {Map<string, number>} */
   let numbers = new Map();
+  const sizes = new ResizeObserver(() => (wider.hidden = hall.scrollWidth <= hall.clientWidth));
+  [hall, grid].forEach((each) => sizes.observe(each));
   if (!document.querySelector("link[href$='seat-map.css']")) document.head.append(h("link", { rel: "stylesheet", href: "/common/seat-map.css" }));
 
   /** @param {string} label */
@@ -156,7 +161,7 @@ export function seatMap(read, { onPress, picked, own = [], takesAny = false }) {
     const first = parts.find(({ name }) => name === before) ?? parts.find((part) => part.rows.some((row) => row.seats.includes(own[0]))) ?? parts.find(freeIn);
     fill(choice, ...parts.map((part) => h("option", { selected: part === first })));
     choiceField.hidden = parts.length < 2;
-    if (waiting.parentNode) fill(element, choiceField, h("div", { class: "hall" }, grid), legend);
+    if (waiting.parentNode) fill(element, choiceField, hall, legend);
     showPart();
   }
 
