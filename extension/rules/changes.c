@@ -34,7 +34,7 @@ sk_cancel(SkSettlement *settlement, const void *argument)
     for (int i = 0; i < count; i++)
         sk_stock_plan(&settlement->stock, items[i]->sale, sk_order_live_units(items[i]),
                       state == SK_HELD ? SK_UNITS_HELD : SK_UNITS_SOLD, place_after(restock));
-    if (!sk_settlement_claim(settlement, (SkChange){"cancelled", restock}, items, count))
+    if (!sk_settlement_claim(settlement, (SkChange){"cancelled", restock, 0}, items, count))
         return false;
 
     for (int i = 0; i < count; i++)
