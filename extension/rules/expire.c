@@ -51,7 +51,7 @@ expire_orders(SkOrders *orders, SkStock *stock, SkOrder *const *lapsed, int coun
         sk_stock_plan(stock, lapsed[i]->sale, lapsed[i]->quantity, SK_UNITS_HELD,
                       SK_UNITS_AVAILABLE);
     if (!sk_stock_claim(stock) || !sk_orders_claim(orders, lapsed, count) ||
-        !sk_units_follow(orders->locks, (SkChange){"expired", .restock = true}, lapsed, count))
+        !sk_units_follow(orders->locks, (SkChange){"expired", true, 0}, lapsed, count))
         return false;
 
     sk_stock_write(stock);
