@@ -16,8 +16,6 @@
 extern void sk_alarm_request_memory(void);
 extern void sk_alarm_attach_memory(void);
 
-#define sk_alarm_set(job, due_at) sk_alarm_ring_at(due_at)
-
 extern void sk_alarm_ring_at(TimestampTz due_at);
 extern void sk_alarm_collect(TimestampTz due_at[SK_ALARM_COUNT]);
 

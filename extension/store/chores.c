@@ -22,15 +22,16 @@ enum
     CHORE_ERROR
 };
 
-static SkTableSpec chore_table = {.name = "chores",
-                                  .columns = {[CHORE_DUE_AT] = {"due_at", TIMESTAMPTZOID},
-                                              [CHORE_SALE_ID] = {"sale_id", INT8OID},
-                                              [CHORE_STUCK_SINCE] = {"stuck_since", TIMESTAMPTZOID},
-                                              [CHORE_PART] = {"part", UUIDOID},
-                                              [CHORE_KIND] = {"kind", TEXTOID},
-                                              [CHORE_ERROR] = {"error", TEXTOID}},
-                                  .indexes = {{"chores_pkey", 3, {CHORE_DUE_AT, CHORE_SALE_ID, CHORE_PART}},
-                                              {"chores_by_sale", 1, {CHORE_SALE_ID}}}};
+static SkTableSpec chore_table = {
+    .name = "chores",
+    .columns = {[CHORE_DUE_AT] = {"due_at", TIMESTAMPTZOID},
+                [CHORE_SALE_ID] = {"sale_id", INT8OID},
+                [CHORE_STUCK_SINCE] = {"stuck_since", TIMESTAMPTZOID},
+                [CHORE_PART] = {"part", UUIDOID},
+                [CHORE_KIND] = {"kind", TEXTOID},
+                [CHORE_ERROR] = {"error", TEXTOID}},
+    .indexes = {{"chores_pkey", 3, {CHORE_DUE_AT, CHORE_SALE_ID, CHORE_PART}},
+                {"chores_by_sale", 1, {CHORE_SALE_ID}}}};
 
 static void
 add_chore(const char *kind, int64 sale_id)

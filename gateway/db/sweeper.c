@@ -20,7 +20,8 @@ on_swept(Job *job, const Rows *rows, const DatabaseError *error)
 {
     if (!rows && !sqlstate_in(error->sqlstate, SQLSTATE_READ_ONLY))
         log_sparingly("seckill_sweep() failed: %s (SQLSTATE %s)", error->message, error->sqlstate);
-    if (rows && value_integer(rows_at(rows, 0), 0) > 0) /* a step that did something may have left more */
+    if (rows &&
+        value_integer(rows_at(rows, 0), 0) > 0) /* a step that did something may have left more */
         pool_submit(sweeping_pool, job);
     else
         timer_start(&tick);
