@@ -208,6 +208,9 @@ sk_confirm(SkSettlement *settlement, const void *argument)
             return false;
         sk_payment_reject(settlement->items, settlement->item_count, notice->payment.reference);
         outcome = "rejected";
+
+        /* Nothing in it changes, but a drop with an older snapshot fails on the new version. */
+        sk_orders_update(&settlement->orders, settlement->order);
     }
     *notice->outcome = outcome;
     return true;

@@ -110,8 +110,8 @@ WITH acknowledged AS (
 (TABLE acknowledged EXCEPT ALL TABLE recorded) UNION ALL (TABLE recorded EXCEPT ALL TABLE acknowledged);
 
 -- check: the units on record as returned are those that were acknowledged
-SELECT sale_id, order_id, returned, units FROM orders FULL JOIN returns USING (sale_id, order_id)
-WHERE returned IS DISTINCT FROM coalesce(units, 0) OR returned > quantity;
+SELECT sale_id, order_id, returned, returns.units FROM orders FULL JOIN returns USING (sale_id, order_id)
+WHERE returned IS DISTINCT FROM coalesce(returns.units, 0) OR returned > quantity;
 
 -- check: a basket's items were held, paid and expired together
 -- Only a confirmed item is cancelled by itself.

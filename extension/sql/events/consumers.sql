@@ -47,7 +47,7 @@ END;
 COMMENT ON FUNCTION seckill.remove_acknowledged IS 'private: deletes events that nobody needs';
 
 CREATE OR REPLACE FUNCTION seckill.advance(consumer text, through bigint) RETURNS void
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SET enable_bitmapscan = off AS $$
 #variable_conflict use_variable
 BEGIN
     UPDATE seckill.consumer_data c SET acknowledged = through

@@ -48,13 +48,14 @@ FROM seckill.event_runs r,
          WITH ORDINALITY AS e (order_id, buyer_id, quantity, n);
 COMMENT ON VIEW seckill.event_log IS 'private: seckill.event_runs, with a row for each event';
 
+-- In the order of the index, in which an acknowledgement deletes them.
 CREATE OR REPLACE FUNCTION seckill.freeze_events(ids bigint[]) RETURNS void
-LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
+LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
 BEGIN
     UPDATE seckill.event_runs r
     SET data = ARRAY(SELECT l.data - 'buyer_id' FROM seckill.event_log l
                      WHERE l.last_id = r.last_id ORDER BY l.event_id)
-    WHERE r.sale_id = ANY (ids);
+    WHERE r.last_id > 0 AND r.sale_id = ANY (ids);
 END
 $$;
 COMMENT ON FUNCTION seckill.freeze_events IS 'private: makes the waiting events of these sales complete without them';

@@ -94,7 +94,7 @@ $$;
 COMMENT ON FUNCTION seckill.owe IS 'private: makes a refund due, if there is anything to refund';
 
 CREATE OR REPLACE FUNCTION seckill.currency_code(currency text) RETURNS text
-LANGUAGE sql IMMUTABLE RETURN nullif(upper(seckill.trimmed(currency) COLLATE "C"), '');
+LANGUAGE sql STABLE RETURN nullif(upper(seckill.plainly_typed(currency) COLLATE "C"), '');
 COMMENT ON FUNCTION seckill.currency_code IS 'private: a currency as orders have it';
 
 CREATE OR REPLACE FUNCTION seckill.require_amount(amount numeric) RETURNS void

@@ -1,10 +1,16 @@
 -- What became of refunds at the payment provider. Its notices come late, twice and in any order.
 
+-- The sales come first, since a drop or a withdrawal keeps lanes that the caller may go on to need.
 CREATE OR REPLACE FUNCTION seckill.lock_lot(id bigint, number bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     item record;
 BEGIN
+    PERFORM FROM seckill.sale_data s
+    WHERE s.sale_id = ANY (ARRAY(SELECT unnest(ARRAY[m.sale_id, m.group_id])
+                                 FROM seckill.items_with(id, number) i JOIN seckill.sale_data m USING (sale_id)))
+    ORDER BY s.is_group DESC, s.sale_id FOR SHARE;
+
     FOR item IN SELECT sale_id, order_id FROM seckill.items_with(id, number) ORDER BY 1, 2 LOOP
         PERFORM FROM seckill.order_data WHERE (sale_id, order_id) = (item.sale_id, item.order_id) FOR NO KEY UPDATE;
     END LOOP;

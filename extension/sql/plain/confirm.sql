@@ -95,6 +95,9 @@ BEGIN
         outcome := 'rejected';
         INSERT INTO seckill.rejected_payments (sale_id, order_id, rejected_at, payment_ref)
         SELECT l.sale_id, l.order_id, clock_timestamp(), coalesce(payment, '') FROM unnest(items) l;
+
+        -- Nothing in it changes, but a drop with an older snapshot fails on the new version.
+        UPDATE seckill.order_data o SET state = o.state WHERE (o.sale_id, o.order_id) = (named.sale_id, named.order_id);
     END IF;
     IF NOT is_ordinary THEN
         PERFORM seckill.book_payment(named.sale_id, named.order_id, amount, currency, payment, outcome);

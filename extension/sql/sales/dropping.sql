@@ -30,17 +30,26 @@ $$;
 COMMENT ON FUNCTION seckill.leave_cap IS 'private: takes a member''s orders out of its group''s books';
 
 -- A call that is open may yet write an event or a refund, and it has locked one of the lot's orders.
+-- They are taken sale by sale, as seckill.lock_lot() and an erasure take them.
 CREATE OR REPLACE FUNCTION seckill.lock_orders(ids bigint[], OUT other_sale_ids bigint[], OUT other_order_ids bigint[])
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SET jit = off AS $$
+DECLARE
+    sale record;
 BEGIN
     SELECT array_agg(i.sale_id), array_agg(i.order_id) INTO other_sale_ids, other_order_ids
     FROM (SELECT DISTINCT i.sale_id, i.order_id
           FROM seckill.order_data o, seckill.items_with(o.sale_id, o.order_id) i
           WHERE o.sale_id = ANY (ids) AND o.basket_id IS NOT NULL AND i.sale_id <> ALL (ids)) i;
-    PERFORM FROM seckill.order_data WHERE sale_id = ANY (ids) FOR NO KEY UPDATE;
-    PERFORM FROM seckill.order_data o JOIN unnest(other_sale_ids, other_order_ids) AS k (sale_id, order_id)
-                 USING (sale_id, order_id)
-    FOR NO KEY UPDATE OF o;
+
+    FOR sale IN SELECT k.id, array_agg(k.number) AS numbers
+                FROM unnest(other_sale_ids || ids, other_order_ids) AS k (id, number) GROUP BY k.id ORDER BY k.id
+    LOOP
+        IF sale.id = ANY (ids) THEN
+            PERFORM FROM seckill.order_data WHERE sale_id = sale.id FOR NO KEY UPDATE;
+        ELSE
+            PERFORM FROM seckill.order_data WHERE sale_id = sale.id AND order_id = ANY (sale.numbers) FOR NO KEY UPDATE;
+        END IF;
+    END LOOP;
 END
 $$;
 COMMENT ON FUNCTION seckill.lock_orders

@@ -21,8 +21,8 @@ CREATE TABLE IF NOT EXISTS seckill.order_data (
     returned    int NOT NULL DEFAULT 0,
     basket_id   bigint,
     cancelled_at timestamptz,
-    units       text[],
     is_offer    boolean,
+    units       text[],
     PRIMARY KEY (sale_id, order_id) WITH (deduplicate_items = off)
 ) USING heap;
 -- The buyer comes first, so that this finds their orders in all sales and purchases need no third.
