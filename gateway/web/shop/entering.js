@@ -29,7 +29,7 @@ export function mustEnter(sale, entries, quantity = 1, lastResult = "") {
   if (sale.allocation === "room") return state !== "sold_out" && !entries.some((entry) => entry.state === "admitted");
   if (lastResult === "no_line") return false;
   // At the opening, the last poll does not know yet that the line comes first.
-  const isLineFirst = sale.line_first === null || sale.state === "scheduled" ? sale.waiting > 0 : sale.line_first;
+  const isLineFirst = sale.line_first || ((sale.line_first === null || sale.state === "scheduled") && sale.waiting > 0);
   return state !== "open" || isLineFirst || quantity > sale.available || ["entry_required", "sold_out", "insufficient_stock"].includes(lastResult);
 }
 
