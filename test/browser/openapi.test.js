@@ -244,7 +244,7 @@ test("seats and vouchers", async () => {
   await call(200, "loadPlan", admin, { body: "label,row,position\nB1,B,1\n" });
   await call(400, "loadPlan", admin, { body: "label,row,position\nB2,B,1\n" });
   for (const name of ["showPlan", "showFreeSeats", "adminShowPlan", "adminShowFreeSeats", "exportUnits"]) await call(200, name, admin);
-  const book = (status, id) => api.expect(status, "book", { as: buyer(id), "Idempotency-Key": "k", body: { seats: [{ sale_id: "1400", seat: "A1" }] } });
+  const book = (status, id) => api.expect(status, "book", { as: buyer(id), "Idempotency-Key": "booking", body: { seats: [{ sale_id: "1400", seat: "A1" }] } });
   const [{ order_id }] = (await book(201, "ada")).body.lines;
   await book(409, "bob");
   await call(200, "changeSeats", buyer("ada"), { order_id, body: { seats: ["B1"] } });
