@@ -18,7 +18,7 @@ use Bench::Results qw(failures load_groups save_group);
 use Bench::Rounds  qw(measure_group select_groups);
 
 # The modules of lib/Bench/Group/, in the order in which they are run and reported.
-my @TOPICS = qw(Https Connections Orders Refusals Plain Seats Line Serving Codes Fairness Catalogue Webhooks Overload Endurance);
+my @TOPICS = qw(Https Connections Orders Refusals Plain Payments Seats Line Serving Codes Fairness Catalogue Webhooks Overload Endurance);
 
 sub groups_of {
     my ($topic) = @_;
