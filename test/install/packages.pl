@@ -3,6 +3,7 @@
 use strict;
 use warnings;
 
+use Seckill::Certificate;
 use Seckill::Gateway qw(eventually verdict_of);
 use Seckill::Machine qw(configure follow installed_files prepare_machine run sale_ok sql);
 use Test::More;
@@ -47,7 +48,7 @@ my $gateway = configure(
     THREADS        => 2,
 );
 my $pid = service('MainPID');
-like(run("cat /proc/$pid/status"), qr/^CapBnd:\s+0+\n.*^NoNewPrivs:\s+1\nSeccomp:\s+2$/ms, 'the gateway is confined');
+like(run("cat /proc/$pid/status"), qr/^CapBnd:\s+0+400\n.*^NoNewPrivs:\s+1\nSeccomp:\s+2$/ms, 'the gateway is confined, but for low ports');
 is($gateway->request('POST', '/v1/accounts', json => { login => 'dan@example.com', password => 'correct horse' })->{status},
     201, 'and still registers a buyer');
 like($gateway->request('POST', '/v1/sales/2/challenge', buyer => 'eve')->{json}{image}, qr{\Adata:image/png}, 'draws a captcha');
@@ -67,6 +68,20 @@ isnt(service('MainPID'), $pid, 'new packages restart the gateway');
 follow('Upgrading');
 is(configure()->admin('GET', '/v1/admin/sales')->{status}, 200, 'which keeps its settings');
 is(sql('SELECT count(*) FROM seckill.orders'), 3, 'as the database does its orders');
+
+# As certbot leaves them: links to files that only root can reach.
+my $certificate = Seckill::Certificate->new;
+my $live        = '/etc/letsencrypt/live/shop.example';
+my $served      = sub { run('openssl s_client -connect 127.0.0.1:443 </dev/null 2>&1 || true') =~ /^subject=CN ?= ?(\w+)/m ? $1 : q{} };
+run("install -d -m 700 $live && ln -s ${\ $certificate->chain } ${\ $certificate->key } $live");
+configure(LISTEN => '[::]:443', TLS_CERT_FILE => "$live/fullchain.pem", TLS_KEY_FILE => "$live/privkey.pem");
+is($served->(), 'shop', "the service serves certbot's certificate on port 443");
+is(run('sudo -u nobody cat /run/seckill-gateway-tls/key.pem 2>/dev/null || true'), q{}, 'and keeps its key from other users');
+$pid = service('MainPID');
+$certificate->issue(name => 'renewed');
+run('systemctl reload seckill-gateway');
+ok(eventually('it is renewed', sub { $served->() eq 'renewed' }), 'a reload takes the renewed one');
+is(service('MainPID'), $pid, 'in the same process');
 
 follow('Removing', $_) for 1, 2;
 is(installed_files(), q{}, 'no file is left');
