@@ -2,10 +2,12 @@
 -- shard. Its parameters then tell where the public one sends a call, so a new function needs no
 -- line here. Those that need more thought are in spanning.sql and events.sql.
 
+-- A shard's commit is on disk before the router reports it, whatever the role's default there.
 CREATE FUNCTION seckill_router.send(shard int, called text, arguments text[], OUT rows jsonb, OUT error jsonb)
 LANGUAGE plproxy AS $$
     CLUSTER 'seckill'; RUN ON seckill_router.host_of(shard);
-    SELECT * FROM seckill.relay(called::regprocedure, arguments);
+    SELECT * FROM seckill.relay(called::regprocedure, arguments)
+    WHERE (SELECT set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true)) <> '';
 $$;
 
 -- The rows of a call, or its error just as the shard raised it. RAISE takes no null option, and
@@ -81,7 +83,8 @@ BEGIN
         format($b$CLUSTER 'seckill'; RUN ON seckill_router.host_of(%s); SELECT * FROM %I.%I(%s) %s;$b$,
                shard, f.schema, f.name, array_to_string(f.arguments, ', '),
                CASE WHEN is_batch
-                    THEN $w$WHERE (SELECT set_config('lock_timeout', lock_timeout, true)) IS NOT NULL$w$ END));
+                    THEN $w$WHERE (SELECT set_config('lock_timeout', lock_timeout, true) || set_config('synchronous_commit',
+                                   replace(current_setting('synchronous_commit'), 'off', 'on'), true)) IS NOT NULL$w$ END));
 END
 $$;
 

@@ -10,6 +10,13 @@ my $router   = Seckill::Router->start_new(shards => 2);
 my ($kettle) = $router->sale_ids_on(0);
 my ($lamp)   = grep { $_ > $kettle } $router->sale_ids_on(1);
 
+# No write is accepted on the lamp's shard unless its commit will wait for the disk.
+$router->shard(1)->sql(<<~'SQL');
+    ALTER ROLE gateway SET synchronous_commit = off;
+    ALTER ROLE operator SET synchronous_commit = off;
+    ALTER TABLE seckill.order_data ADD CHECK (session_user NOT IN ('gateway', 'operator') OR current_setting('synchronous_commit') <> 'off');
+    SQL
+
 # With one connection, whatever waits shares the next transaction, in which the kettle comes first.
 my $gateway = Seckill::Gateway->start($router, admin => 1, accounts => 'true', 'purchase-connections' => 1);
 
