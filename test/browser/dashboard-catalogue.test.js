@@ -132,3 +132,16 @@ test("codes and invitations are listed, found and removed", async (t) => {
   await sees(page, "“bob” was gone already");
   await eventually(() => rowsOf(page, "Invitations").locator("td:first-child").allTextContents(), ["ada", "cy"]);
 });
+
+test("in Chinese, a group's price, orders and export are there, and its codes can be removed", async (t) => {
+  shop.sql(`SELECT seckill_create_group(800, '鞋', price => 499, currency => 'CNY'), seckill_create_sale(801, '42 码', 5, group_id => 800),
+    seckill_execute(801, '张三'), seckill_add_codes(800, '{VIP}')`);
+  const page = await openDashboard(t, 800, { locale: "zh-CN" });
+  await sees(page, "分组 800 · ¥499.00");
+  await sees(rowsOf(page, "订单列表").filter({ hasText: "42 码" }), "张三");
+  assert.match(await download(page, "下载 CSV"), /^801,\d+,张三,/m);
+  await page.getByRole("link", { name: "预售" }).click();
+  await act(page, "删除");
+  await sees(page, "“VIP”已删除");
+  await sees(page, "没有兑换码");
+});

@@ -26,6 +26,7 @@ test("an import shows what it read, in the operator's zone, and creates it only 
   await check(page, "\ufeffsep=;\r\nWoche 46, Schuhe\r\n\r\nname;stock;group_id;sale_id;price;starts_at;ends_at;list_price\r\n鞋;;300;;;27.11.2099 09:00;2099-11-30\r\n"
     + "Size 42;5;300;301;19,90;;;29,90\r\nSize 43;5;300;302;;;05.12.2099\r\n");
   await sees(page.getByRole("alert"), /Row 7, column “Ends” was refused.*“05.12.2099” has two readings/s);
+  await sees(page, "Rows: 3. Rows left out above the names: 1.");
   await assertAccessible(page);
   await page.getByLabel("Date order").selectOption("Day, month, year");
   await button(page, "Check the file").click();
@@ -133,4 +134,26 @@ test("a list too long for one request is loaded whole, and a bad row is named wh
   await act(page, "Withdraw invitations", { "Or paste its rows": " ada \n\neve" }, "Withdraw");
   await sees(page, "Buyers read: 2. Invitations withdrawn: 1.");
   assert.equal(invited(3), "");
+});
+
+test("in Chinese, a WooCommerce export is mapped, a member without an id is named, and a list is read in its encoding", async (t) => {
+  const page = await openDashboard(t, null, { locale: "zh-CN", timezoneId: "UTC" });
+  await button(page, "导入").click();
+  await check(page, "group_id,sale_id,name,stock\n600,,Boot,\n600,,Size 42,5\n", "检查文件");
+  await sees(page.getByRole("alert"), /第 3 行的“活动编号”列有误.*本行或第 2 行缺少编号/s);
+  await upload(page, "ID,Type,SKU,Name,Date sale price ends,Stock,Sale price,Regular price\n610,simple,T-1,茶,30.11.2099,8,19.90,25\n");
+  for (const [title, label] of [["ID", "活动编号"], ["Date sale price ends", "结束时间"], ["Sale price", "价格"], ["Regular price", "原价"]]) {
+    await page.getByLabel(`将“${title}”读取为`).selectOption({ label });
+  }
+  await sees(page, "共 1 行，跳过 2 列");
+  await button(page, "检查文件").click();
+  await answer(page, {}, "全部创建");
+  await sees(page, "已创建 1 个");
+  assert.equal(saleRow(610, "name, stock, price, ends_at, details"), `茶|8|19.90|2099-12-01 00:00:00+00|{"list_price": "25"}`);
+
+  await page.evaluate(() => (location.hash = "#/sales/610/presale"));
+  await button(page, "邀请买家").click();
+  await page.getByLabel("编码").selectOption("windows-1252");
+  await check(page, latin1(`"m\xFCller"\n`), "邀请");
+  await sees(rowsOf(page, "邀请"), "müller");
 });

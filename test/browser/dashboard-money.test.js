@@ -17,7 +17,10 @@ const receiver = createServer(async (request, response) => {
   response.writeHead(refused.has(data.buyer_id) ? 500 : 204).end();
 }).listen(0, "127.0.0.1");
 await once(receiver, "listening");
-after(() => receiver.close().closeAllConnections());
+after(() => {
+  receiver.close();
+  receiver.closeAllConnections();
+});
 
 process.env.SECKILL_WEBHOOK_SECRET = `whsec_${Buffer.alloc(32, "s").toString("base64")}`;
 const { shop, openDashboard } = openBackOffice("--webhook-url", `http://127.0.0.1:${receiver.address().port}/`);

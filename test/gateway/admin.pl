@@ -184,7 +184,10 @@ subtest 'the sale is closed and deleted' => sub {
     is( admin( POST => '/sales/1/close' )->{json}{state}, 'ended',          'closed' );
     is( refusal( admin( DELETE => '/sales/1' ) ),         '409 live_holds', 'it stays while Di may pay' );
     $node->sql(q{SELECT seckill_cancel(1, order_id) FROM seckill.orders WHERE state = 'held'});
-    is( admin( DELETE => '/sales/1' )->{status},                 204,                'and then goes' );
+    is( refusal( admin( DELETE => '/sales/1' ) ), '409 refunds_due', 'and while a refund is due' );
+    $node->sql(q{SELECT seckill_refunded(refund_id, 'bank-' || refund_id) FROM seckill.refunds});
+    my $sold = admin( GET => '/sales/1' )->{json}{sold};
+    is( admin( DELETE => "/sales/1?if_sold=$sold" )->{status},   204,                'and then goes' );
     is( refusal( admin( $_->[0], "/sales/1$_->[1]", $_->[2] ) ), '404 no_such_sale', "$_->[0] $_->[1]" )
       for grep { $_->[1] ne '/changes' } @sale_routes;
     is( admin( GET => '/sales/1/changes' )->{json}{changes}[0]{action}, 'drop', 'its record of changes stays' );

@@ -13,7 +13,7 @@ $node->sql(q{CREATE OR REPLACE FUNCTION seckill_has_worker() RETURNS boolean RET
 my $gateway = Seckill::Gateway->start( $node, admin => 1 );
 my $lock    = $node->session;
 my $header  = "\xEF\xBB\xBFsale_id,order_id,buyer_id,request_id,quantity,price,currency,state,"
-  . "created_at,expires_at,payment_ref,paid_at,written_off,basket_id,returned,cancelled_at\r\n";
+  . "created_at,expires_at,payment_ref,paid_at,written_off,basket_id,returned,cancelled_at,units\r\n";
 
 sub export {
     my ( $sale_id, $columns ) = @_;
@@ -56,8 +56,8 @@ subtest 'what buyers wrote stays text in a spreadsheet' => sub {
     is(
         $answer->{content} =~ s/\d{4}-\d\d-\d\dT[\d:.]+Z/TIME/gr,
         $header
-          . qq{"'9007199254740993",1,"'=1+1","a,""b""\nc",1,19.90,EUR,confirmed,TIME,,,,false,,0,\r\n}
-          . qq{"'9007199254740993",2,\xE5\xBC\xA0\xE4\xB8\x89,"'007",1,19.90,EUR,confirmed,TIME,,,,false,,0,\r\n},
+          . qq{"'9007199254740993",1,"'=1+1","a,""b""\nc",1,19.90,EUR,confirmed,TIME,,,,false,,0,,\r\n}
+          . qq{"'9007199254740993",2,\xE5\xBC\xA0\xE4\xB8\x89,"'007",1,19.90,EUR,confirmed,TIME,,,,false,,0,,\r\n},
         'with no formula and no digit lost'
     );
 };

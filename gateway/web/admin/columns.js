@@ -7,7 +7,7 @@ import { field } from "/common/widgets.js";
 import { long, tableOf } from "./table.js";
 import { t } from "./words.js";
 
-/** A title above the header may have one row fewer. */
+/** The header is one of these. */
 const TOP_ROWS = 20;
 const EXAMPLES = 3;
 
@@ -87,8 +87,10 @@ export function previewOf(sheet, wanted) {
     const used = columns.filter(({ choice }) => choice.value);
     const count = formatCount(body().filter((cells) => used.some(({ index }) => cells[index])).length);
     const skipped = columns.length - used.length;
-    summary.className = skipped ? "notice warn" : "faint";
-    setText(summary, t(skipped ? "rowsAndSkipped" : "rowsRead", { count, skipped: formatCount(skipped) }));
+    const above = sheet.slice(0, Math.max(Number(header.value) - 1, 0)).filter((cells) => cells.some(Boolean)).length;
+    const facts = [t(skipped ? "rowsAndSkipped" : "rowsRead", { count, skipped: formatCount(skipped) }), above && t("rowsAbove", { count: formatCount(above) })];
+    summary.className = skipped || above ? "notice warn" : "faint";
+    setText(summary, facts.filter(Boolean).join(" "));
   }
 
   /** @returns {Taken | string} or a complaint */

@@ -16,7 +16,7 @@ const REFUSALS = [
   [/^\w+ must be positive and at most (\d+) days/, "It must be more than 0, and at most $1 days.", "须大于 0 且不超过 $1 天。"],
   [/^(?:\w+ must not be (?:empty|null)\.?|it is missing)$/, "This must be filled in.", "此项必填。"],
   [/^pace must be 1 to (\d+)/, "Give 1 to $1 buyers a minute.", "每分钟放行人数须为 1 至 $1。"],
-  [/^pace must be set in a room/, "A room must have a pace.", "等候室必须设置放行速度。"],
+  [/^pace must be set in a room/, "A room must have one.", "等候室必须设置放行速度。"],
   [/^\w+ must be null unless allocation/, "This allocation has no such setting. Leave it empty.", "当前分配方式没有此项设置，请留空。"],
   [/^offer_hold or hold must be set/, "Offers need a time, here or as the time to pay.", "请在此处或付款时限中填写时长。"],
   [/^ends_at must be later than/, "The end must be later than the opening.", "结束时间必须晚于开始时间。"],

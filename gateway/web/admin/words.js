@@ -154,6 +154,8 @@ export const t = translator({
   "result.not_bought": ["Basket refused", "购物篮未成交"],
   "result.entry_required": ["Not in line", "未排队"],
   "result.not_invited": ["Not invited", "未受邀"],
+  "result.mixed_currencies": ["Mixed currencies", "币种不一致"],
+  "result.not_admitted": ["Not their turn", "尚未轮到"],
   "result.invalid": ["Invalid", "请求无效"],
 
   orderList: ["Order list", "订单列表"],
@@ -379,6 +381,7 @@ export const t = translator({
   noRows: ["There is no row to load.", "没有可读取的行。"],
   rowsRead: ["Rows: {count}.", "共 {count} 行。"],
   rowsAndSkipped: ["Rows: {count}. Columns skipped: {skipped}.", "共 {count} 行，跳过 {skipped} 列。"],
+  rowsAbove: ["Rows left out above the names: {count}.", "列名之前的 {count} 行不会读取。"],
   columnMissing: ["Choose the column to read as “{label}”.", "请选择要读取为“{label}”的列。"],
   columnTwice: ["Only one column can be read as “{label}”.", "只能有一列读取为“{label}”。"],
   rowTooWide: ["Row {row} has more cells than the first. Put a cell that has a comma or a semicolon in double quotes.", "第 {row} 行的单元格比首行多。含逗号或分号的内容请加上双引号。"],
