@@ -84,7 +84,8 @@ my $own_order = sub { decode_json(get("$shop/v1/sales/1/orders/$order->{order_id
 my %parts     = (%{ $own_order->() }, return_to => q{});
 my $checkout  = decode_json(get("$shop/v1/config")->{content})->{checkout_url} =~ s/[{](\w+)[}]/$parts{$1}/gr;
 my $page      = get("$checkout&waiting");
-like($page->{content}, qr/No money changes hands.*79[.]00 USD/s, 'the checkout leads to a provider that says that it is pretend');
+like($page->{content}, qr/No money changes hands.*79[.]00 USD/s, 'the checkout leads to a provider that says that it is pretend')
+  or BAIL_OUT('there is nowhere to pay');
 HTTP::Tiny->new->post($page->{url});
 sleep 1 until $own_order->()->{state} eq 'confirmed';
 pass('she pays there, and her order is confirmed');

@@ -1,6 +1,7 @@
 // Alipay's payment page, for prices in yuan. A payment's reference is Alipay's trade number.
 
 import { createPrivateKey, createPublicKey } from "node:crypto";
+// package.json holds the SDK's urllib back, since later ones do not load on Debian 12's Node.
 import { AlipayRequestError, AlipaySdk } from "alipay-sdk";
 import { addressSetting, Forgery, fromUnits, setting, toUnits } from "./common.js";
 

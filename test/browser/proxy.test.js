@@ -38,7 +38,10 @@ async function startShopSite(t, directory) {
     if (wayBack) response.writeHead(303, { Location: wayBack, "Set-Cookie": `seckill_session=${shop.jwt("ada")}; Secure; HttpOnly; Path=/` }).end();
     else response.writeHead(200, { "Content-Type": "image/svg+xml" }).end('<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30"/>');
   }).listen(0, "127.0.0.1");
-  t.after(() => server.close().closeAllConnections());
+  t.after(() => {
+    server.close();
+    server.closeAllConnections();
+  });
   await once(server, "listening");
   return `https://127.0.0.1:${server.address().port}`;
 }

@@ -236,7 +236,7 @@ test("a refund that Stripe accepts and later fails is due again, and the operato
   await afterRound();
   assert.deepEqual(await shop.sql("SELECT state, failures FROM seckill.refunds WHERE payment_ref = $1", ref), ["due|1"]);
   assert.deepEqual(refunded(ref), ["1990 failed"]);
-  assert.ok(shop.checkout.hasLogged(new RegExp(`${ref} has failed`)));
+  assert.deepEqual(await shop.sql("SELECT problem FROM seckill_health() WHERE sale_id = $1", order.saleId), ["refund_failed"]);
 
   stripe.refund(ref, 1990);
   await post(stripe.notices.at(-1));
@@ -319,4 +319,5 @@ test("a wrong setting is named, and the checkout does not start", async () => {
 test("it is installed with the packages that it is tested with", () => {
   const [own, tested] = ["deploy/checkout/package.json", "package.json"].map((path) => JSON.parse(readFileSync(path, "utf8")));
   assert.deepEqual({ ...tested.devDependencies, ...own.dependencies }, tested.devDependencies);
+  assert.deepEqual(own.overrides, tested.overrides);
 });

@@ -4,12 +4,14 @@ use warnings;
 
 use Test::More;
 
+use File::Temp ();
 use IO::Socket::IP;
 use MIME::Base64 qw(encode_base64);
 use Seckill::Child;
 use Seckill::Cluster;
 use Seckill::Gateway qw(eventually verdict_of);
 use Seckill::Receiver;
+use Seckill::System qw(output_of);
 
 my $shop     = Seckill::Cluster->start_new('shop');
 my $receiver = Seckill::Receiver->start;
@@ -74,6 +76,8 @@ subtest 'the receiver always refuses two buyers' => sub {
     $shop->wait_until(q{SELECT count(*) = 1 FROM seckill.deliveries
                         WHERE attempts = 1001 AND next_attempt_at BETWEEN now() + '40 min' AND now() + '1 hour'});
     pass('the pause grows to an hour, and the event is never given up');
+    like($shop->sql(q{UPDATE seckill.delivery_data SET occurred_at = occurred_at - interval '1 day';
+                      SELECT detail FROM seckill_health() WHERE problem = 'webhook_behind'}), qr/receiver answered/, 'health tells of it');
 
     $receiver->obey(answers => {});
     is(act(skip => $cat), '200 skipped',          'the operator skips one');
@@ -135,6 +139,23 @@ subtest 'a gateway that is stopped finishes its posts' => sub {
     $gateway->stop(0);
     is($shop->sql('SELECT count(*) FROM seckill.deliveries'), 0, 'and records how they ended');
 };
+
+subtest 'a receiver\'s certificate is checked' => sub {
+    my $directory = File::Temp->newdir;
+    my @files     = map { "$directory/$_.pem" } qw(certificate key);
+    output_of(qw(openssl req -x509 -noenc -newkey ed25519 -subj /CN=127.0.0.1 -out), $files[0], -keyout => $files[1]);
+    my $stranger = Seckill::Child->start([ qw(openssl s_server -accept 127.0.0.1:0 -www -cert), $files[0], -key => $files[1] ]);
+    $gateway = $receiver->gateway($shop, 'webhook-url' => 'https://' . $stranger->wait_for_output(qr/ACCEPT (\S+)\n/));
+    $shop->buy(1, 'kim');
+    like(troubles(1)->{deliveries}[0]{last_error}, qr/certificate/, 'nothing is sent to one that nobody vouches for');
+    $gateway->stop;
+    $shop->sql(q{SELECT seckill_unsubscribe('seckill-gateway')});
+    is($shop->sql('SELECT count(*) FROM seckill.deliveries'), 0, 'unsubscribing deletes what waits');
+};
+
+is( $shop->sql(q{BEGIN; DROP TRIGGER notice_emptying ON seckill.sale_data;
+                 SELECT FROM seckill_deliver(); SELECT count(*) FROM seckill.consumers; ROLLBACK}),
+    0, 'a gateway writes nothing into a copy that is not yet restored whole');
 
 subtest 'a setting that cannot work is refused' => sub {
     my %wrong = (

@@ -47,7 +47,8 @@ export class PretendProvider {
 
   stop() {
     this.postsByItself = false;
-    this.#server.close().closeAllConnections();
+    this.#server.close();
+    this.#server.closeAllConnections();
   }
 
   notify(notice) {
