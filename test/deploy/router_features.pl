@@ -108,6 +108,16 @@ subtest 'loading is all or none, so it takes one shard' => sub {
     is($router->shard(0)->sql(q{SELECT count(*) FROM seckill.sales WHERE name = 'Cup'}), 0, 'and nothing else was created');
 };
 
+subtest 'support searches all shards' => sub {
+    my $get   = sub { $gateway->admin('GET', "/v1/admin$_[0]")->{json} };
+    my $order = $router->sql("SELECT order_id FROM seckill_execute($lamp, 'zoe')");
+    $router->sql("SELECT seckill_confirm($lamp, $order, 'pi_zoe'), seckill_invite($kettle, '{zoe}')");
+    is($get->("/search?q=$_")->{orders}[0]{buyer_id}, 'zoe', "for $_") for $order, 'pi_zoe';
+    my $zoe = $get->('/search?q=zoe')->{buyers}[0];
+    is("$zoe->{orders}[0]{sale_id} $zoe->{invitations}[0]{sale_id}", "$lamp $kettle", 'and for a buyer');
+    is($get->("/sales/$shoe/orders?q=ann")->{orders}[0]{sale_id},    $small,          'a group lists its orders');
+};
+
 subtest 'a buyer is forgotten everywhere or nowhere' => sub {
     is($router->sqlstate(q{SELECT seckill_forget('ann')}),             '55006', 'Ann has a hold on shard 1');
     is(scalar @{ $gateway->request('GET', '/v1/orders', buyer => 'ann')->{json}{orders} }, 2, 'so she keeps her name on shard 0 too');
