@@ -57,15 +57,15 @@ BEGIN
     END IF;
 
     RETURN QUERY
-    WITH lines AS (
-        SELECT l.*, (row_number() OVER (PARTITION BY number ORDER BY place))::int AS line,
+    WITH items AS (
+        SELECT l.*, (row_number() OVER (PARTITION BY number ORDER BY place))::int AS item,
                CASE WHEN min(home) OVER basket = max(home) OVER basket THEN home END AS shard
         FROM unnest(baskets, sale_ids, homes) WITH ORDINALITY AS l (number, id, home, place)
         WINDOW basket AS (PARTITION BY number)
     ), parts AS (
         SELECT shard, array_agg(DISTINCT number ORDER BY number) AS numbers,
                array_agg(place::int ORDER BY place) AS places, array_agg(new_number ORDER BY place) AS new_numbers
-        FROM (SELECT *, (dense_rank() OVER (PARTITION BY shard ORDER BY number))::int AS new_number FROM lines) l
+        FROM (SELECT *, (dense_rank() OVER (PARTITION BY shard ORDER BY number))::int AS new_number FROM items) l
         WHERE shard IS NOT NULL GROUP BY shard ORDER BY shard
     )
     SELECT numbers[r.basket], r.rest
@@ -74,7 +74,7 @@ BEGIN
              new_numbers, seckill_router.part_of(sale_ids, places), seckill_router.part_of(quantities, places),
              seckill_router.part_of(tokens, places), seckill_router.part_of(max_prices, places), lock_timeout) r
     UNION ALL
-    SELECT number, line, id, 'spans_shards', NULL, NULL, NULL, NULL FROM lines WHERE shard IS NULL
+    SELECT number, item, id, 'spans_shards', NULL, NULL, NULL, NULL FROM items WHERE shard IS NULL
     ORDER BY 1, 2;
 END
 $$);

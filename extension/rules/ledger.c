@@ -38,8 +38,8 @@ bool
 sk_ledger_may_buy(const SkOrder *order, const SkPayment *payment)
 {
     static const Oid types[] = {INT8OID, INT8OID, NUMERICOID, TEXTOID};
-    NullableDatum arguments[] = {{Int64GetDatum(order->sale->sale_id)},
-                                 {Int64GetDatum(order->order_id)},
+    NullableDatum arguments[] = {{Int64GetDatum(order->sale->sale_id), false},
+                                 {Int64GetDatum(order->order_id), false},
                                  nullable(payment->amount),
                                  nullable(payment->currency)};
     Datum answer;
@@ -54,9 +54,10 @@ void
 sk_ledger_book_payment(SkOrderKey key, const SkPayment *payment, const char *outcome)
 {
     static const Oid types[] = {INT8OID, INT8OID, NUMERICOID, TEXTOID, TEXTOID, TEXTOID};
-    NullableDatum arguments[] = {{Int64GetDatum(key.sale_id)}, {Int64GetDatum(key.order_id)},
-                                 nullable(payment->amount),    nullable(payment->currency),
-                                 nullable(payment->reference), {CStringGetTextDatum(outcome)}};
+    NullableDatum arguments[] = {
+        {Int64GetDatum(key.sale_id), false}, {Int64GetDatum(key.order_id), false},
+        nullable(payment->amount),           nullable(payment->currency),
+        nullable(payment->reference),        {CStringGetTextDatum(outcome), false}};
 
     call("book_payment", types, arguments, lengthof(types));
 }
@@ -65,11 +66,11 @@ void
 sk_ledger_book_cancellation(SkOrderKey key, int32 units, bool refund)
 {
     static const Oid types[] = {INT8OID, INT8OID, INT4OID, TEXTOID, BOOLOID};
-    NullableDatum arguments[] = {{Int64GetDatum(key.sale_id)},
-                                 {Int64GetDatum(key.order_id)},
-                                 {Int32GetDatum(units)},
-                                 {CStringGetTextDatum("cancelled")},
-                                 {BoolGetDatum(refund)}};
+    NullableDatum arguments[] = {{Int64GetDatum(key.sale_id), false},
+                                 {Int64GetDatum(key.order_id), false},
+                                 {Int32GetDatum(units), false},
+                                 {CStringGetTextDatum("cancelled"), false},
+                                 {BoolGetDatum(refund), false}};
 
     call("book_loss", types, arguments, lengthof(types));
 }

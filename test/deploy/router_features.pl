@@ -50,8 +50,8 @@ subtest 'a basket is bought on one shard' => sub {
     is($router->sql(q{SELECT sum(quantity) FROM seckill_orders_of('eve')}), 5, 'and for its own buyer');
 
     my $check_out = sub {
-        my @lines = map { { sale_id => $_ } } @_;
-        return verdict_of($gateway->request('POST', '/v1/baskets', buyer => 'fay', key => "@_" =~ tr/ /-/r, json => { lines => \@lines }));
+        my @items = map { { sale_id => $_ } } @_;
+        return verdict_of($gateway->request('POST', '/v1/baskets', buyer => 'fay', key => "@_" =~ tr/ /-/r, json => { lines => \@items }));
     };
     is($check_out->($mug, $kettle), '201 ok',           'over HTTP');
     is($check_out->($mug, $lamp),   '409 spans_shards', 'where the refusal says why');

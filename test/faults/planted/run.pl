@@ -11,7 +11,7 @@ use Seckill::System qw(read_file write_file);
 use Test::More;
 
 # Each edit is a file, a text that occurs in it once, and what replaces that text. Most bugs show
-# without any fault, so their storm is short.
+# without any fault, so their storm is short. "tests" are run beside it.
 my @BUGS = (
     {
         name      => 'an answer before the commit',
@@ -75,7 +75,8 @@ my @BUGS = (
     },
     {
         name      => 'a cancellation that keeps the money',
-        caught_by => 'money is conserved',
+        caught_by => [ 'money is conserved', 'seckill_check() agrees', 'seed 1: preloaded' ],
+        tests     => 'test/model/histories.pl',
         edits     => [ [ 'extension/entry/settling.c', 'if (sold_units > 0)', 'if (sold_units > 1)' ] ],
     },
     {
@@ -116,7 +117,7 @@ sub storm_with {
     plant("$copy/$_->[0]", @{$_}[ 1, 2 ]) for @{ $bug->{edits} };
 
     local @ENV{qw(VERBOSE FAULTS)} = (1, $bug->{faults} // 0);
-    open my $storm, '-|', 'sh', '-c', '"$0/scripts/test.sh" test/faults/storm.pl 2>&1', $copy
+    open my $storm, '-|', 'sh', '-c', '"$0/scripts/test.sh" test/faults/storm.pl $1 2>&1', $copy, $bug->{tests} // q{}
       or BAIL_OUT("cannot run the storm: $!");
     my $output = do { local $/ = undef; <$storm> };
     close $storm;
@@ -125,7 +126,8 @@ sub storm_with {
 
 for my $bug (grep { index($_->{name}, $ENV{ONLY} // q{}) >= 0 } @BUGS) {
     my $output = storm_with($bug);
-    like($output, qr/^not ok \d+ - \Q$bug->{caught_by}\E$/m, "$bug->{name} is caught by \"$bug->{caught_by}\"");
+    like($output, qr/^not ok \d+ - \Q$_\E/m, "$bug->{name} is caught by \"$_\"")
+      for ref $bug->{caught_by} ? @{ $bug->{caught_by} } : $bug->{caught_by};
     note "  failed: $_" for $output =~ /^not ok \d+ - (.*)/mg;
 }
 

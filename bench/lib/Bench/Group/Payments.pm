@@ -11,7 +11,7 @@ use Bench::Results qw(ratio);
 
 my $HOLDS = scaled(30_000);
 
-# The generator's buyers count from 10^12, and one session's order ids follow each other.
+# One session's order ids follow each other, so a sequence hands them out.
 sub confirm {
     my ($cluster, $arguments, $holds) = @_;
     return sub {
@@ -21,10 +21,11 @@ sub confirm {
             SELECT min(order_id) FROM generate_series(0, $holds - 1, 100) AS start,
                    seckill_execute_batch(1, ARRAY(SELECT generate_series(start, start + 99)::text))
             SQL
+        $postgres->sql("CREATE SCHEMA peer; CREATE UNLOGGED SEQUENCE peer.orders START $first");
         $postgres->settle;
         my $table = $postgres->send_buyers(
             'sql',
-            sql         => "SELECT seckill_confirm(\$1, \$2::bigint - 1000000000000 + $first, \$2 $arguments) AS result",
+            sql         => "SELECT seckill_confirm(\$1, nextval('peer.orders'), \$2 $arguments) AS result",
             expect      => ['confirmed'],
             connections => 16,
             requests    => $holds
@@ -43,7 +44,7 @@ sub groups {
         workloads => [
             variant('release', 'Last release, with no amount', confirm('release', q{}, $HOLDS)),
             seckill('exact', 'With the amount, 16 clients', confirm('local', q{, 19.90, 'EUR'}, $HOLDS)),
-            variant('overpaid', 'Too much, so that each makes a refund due', confirm('local', q{, 20, 'EUR'}, $HOLDS / 3)),
+            variant('overpaid', 'Too much, so that each makes a refund due', confirm('local', q{, 20, 'EUR'}, scaled(10_000))),
         ],
         claims => [
             claim('Confirming / last release', ratio('exact', 'release'), at_least => 0.8),
