@@ -35,6 +35,3 @@ export function startFrame(route) {
   });
   showView();
 }
-
-/** @param {string} path such as "/sales/7" */
-export const saleIdIn = (path) => /^\/sales\/(-?\d+)$/.exec(path)?.[1];
