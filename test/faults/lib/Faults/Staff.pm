@@ -152,6 +152,8 @@ sub operate {
         $actor->note('surprise', answer => $_->{detail}) for $actor->insist('SELECT * FROM seckill_check(13)');
     }
     else {
+        # Once supply has run ahead of demand, nobody could enter the waiting list again.
+        return if $actor->insist(q{SELECT 1 FROM seckill.sales WHERE sale_id = ? AND allocation = 'waitlist' AND available > 0}, $sale_id);
         restock($actor, $sale_id, chance(0.1) ? -1 - int rand 2 : 1 + int rand 8);
     }
     return;
