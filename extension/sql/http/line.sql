@@ -25,7 +25,8 @@ BEGIN
         coalesce(CASE WHEN entry.state = 'waiting' AND entry.place IS NOT NULL
                       THEN @extschema@.seckill_ahead(entry.sale_id, entry.buyer_id)::text END, 'null'),
         coalesce(CASE WHEN entry.order_id IS NOT NULL
-                      THEN seckill_http.own_order(entry.sale_id, entry.buyer_id, entry.order_id) END, 'null')));
+                      THEN seckill_http.own_order(entry.sale_id, entry.buyer_id, entry.order_id)
+                 END, 'null')));
 END
 $$;
 COMMENT ON FUNCTION seckill_http.entry_json IS 'private: an entry as its buyer sees it';
@@ -40,9 +41,10 @@ BEGIN
     RETURN seckill_http.reply(format('{"entries":[%s]}', (
         SELECT string_agg(seckill_http.joined(seckill_http.entry_json(e), (
                    SELECT row_to_json(names)::text
-                   FROM (SELECT (SELECT s.name FROM seckill.sales s WHERE s.sale_id = (e).sale_id) AS sale_name,
-                                (SELECT g.name FROM seckill.groups g WHERE g.group_id = (e).group_id) AS group_name
-                        ) names)), ',')
+                   FROM (SELECT (SELECT s.name FROM seckill.sales s
+                                 WHERE s.sale_id = (e).sale_id) AS sale_name,
+                                (SELECT g.name FROM seckill.groups g
+                                 WHERE g.group_id = (e).group_id) AS group_name) names)), ',')
         FROM (SELECT e FROM @extschema@.seckill_entries_of(buyer) e
               ORDER BY e.order_id IS NULL OR NOT EXISTS (
                            SELECT FROM @extschema@.seckill_result(e.sale_id, buyer) o
@@ -63,7 +65,8 @@ DECLARE
     invitation text;
     answer seckill_http.answer;
 BEGIN
-    SELECT string_agg(seckill_http.entry_json(e), ',') INTO entries FROM @extschema@.seckill_entry(id, buyer) e;
+    SELECT string_agg(seckill_http.entry_json(e), ',')
+    INTO entries FROM @extschema@.seckill_entry(id, buyer) e;
     SELECT json_build_object('starts_at', seckill_http.time_text(i.starts_at))
     INTO invitation FROM @extschema@.seckill_invitation(id, buyer) i;
 

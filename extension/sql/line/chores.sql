@@ -56,7 +56,8 @@ BEGIN
 
     -- Nobody is in a new line, so a whole catalogue of them keeps no other waiting.
     IF is_new AND NEW.group_id IS NULL THEN
-        PERFORM seckill.add_chore('line', NEW.sale_id, NEW.starts_at) WHERE NEW.allocation IN ('draw', 'room');
+        PERFORM seckill.add_chore('line', NEW.sale_id, NEW.starts_at)
+        WHERE NEW.allocation IN ('draw', 'room');
     ELSE
         PERFORM seckill.add_chore('line', g.sale_id) FROM seckill.sale_data g
         WHERE g.sale_id = coalesce(NEW.group_id, NEW.sale_id) AND g.allocation <> 'first_come';

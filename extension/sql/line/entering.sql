@@ -88,7 +88,8 @@ BEGIN
     RETURN (SELECT coalesce(max(least(s.units, s.per_buyer, free.cap)), 0)
             FROM unnest(free.sale_ids, free.units, free.limits, free.are_paused)
                      AS s (sale_id, units, per_buyer, is_paused)
-            WHERE (terms.is_group OR s.sale_id = terms.sale_id) AND NOT s.is_paused AND s.sale_id <> ALL (kept));
+            WHERE (terms.is_group OR s.sale_id = terms.sale_id) AND NOT s.is_paused
+              AND s.sale_id <> ALL (kept));
 END
 $$;
 COMMENT ON FUNCTION seckill.units_on_open_sale
@@ -107,7 +108,8 @@ DECLARE
     has_buyers CONSTANT boolean := seckill.has_orders(terms.line_id);
 BEGIN
     -- A waiting list is entered once it is on, also for a member that opens later.
-    IF refusal = 'not_started' AND (terms.allocation <> 'waitlist' OR clock_timestamp() >= terms.opens_at) THEN
+    IF refusal = 'not_started'
+       AND (terms.allocation <> 'waitlist' OR clock_timestamp() >= terms.opens_at) THEN
         refusal := NULL;
     END IF;
     IF refusal IS NULL AND terms.allocation = 'first_come' THEN
@@ -211,8 +213,8 @@ BEGIN
     RETURN (SELECT jsonb_agg(to_jsonb(e) - '{buyer_id,group_id,line_id,not_drawn}'::text[])
             FROM seckill.unpaid_offers(entry) o,
                  LATERAL (SELECT * FROM seckill.entries e
-                          WHERE (e.line_id, e.buyer_id, e.sale_id) = (entry.line_id, entry.buyer_id, o.sale_id)
-                          OFFSET 0) e);
+                          WHERE (e.line_id, e.buyer_id) = (entry.line_id, entry.buyer_id)
+                            AND e.sale_id = o.sale_id OFFSET 0) e);
 END
 $$;
 COMMENT ON FUNCTION seckill.offers_to_keep IS 'private: the entries that outlive their ticket';
@@ -375,7 +377,8 @@ BEGIN
           FROM unnest(buyer_ids, tokens, quantities, results)
                    WITH ORDINALITY AS u (buyer_id, token, quantity, result, n)) a
     LEFT JOIN LATERAL (
-        SELECT coalesce(o ->> 'ticket', e.ticket) AS ticket, coalesce((o -> 'place')::bigint, e.place) AS place
+        SELECT coalesce(o ->> 'ticket', e.ticket) AS ticket,
+               coalesce((o -> 'place')::bigint, e.place) AS place
         FROM seckill.places e, jsonb_path_query_first(e.earlier_offers, '$[*] ? (@.sale_id == $id)',
                                                       jsonb_build_object('id', terms.sale_id)) o
         WHERE a.is_in AND e.line_id = terms.line_id AND e.buyer_id = a.buyer_id COLLATE "C" LIMIT 1) p ON true

@@ -67,7 +67,8 @@ BEGIN
                AND EXISTS (SELECT FROM seckill.lanes l WHERE l.sale_id = m.sale_id AND l.available > 0))));
     RETURN (SELECT CASE WHEN count(*) <= max_counted THEN count(DISTINCT q.turn) END
             FROM (SELECT q.turn
-                  FROM seckill.heads_of_runs(rivals, array_fill(2147483647::bigint, ARRAY[cardinality(rivals)])) h,
+                  FROM seckill.heads_of_runs(rivals,
+                                             array_fill(2147483647::bigint, ARRAY[cardinality(rivals)])) h,
                        LATERAL (SELECT q.turn FROM seckill.queue q
                                 WHERE q.sale_id = h.sale_id AND q.quantity = h.quantity
                                   AND q.turn >= h.turn AND q.turn < turn OFFSET 0) q
@@ -91,12 +92,14 @@ DECLARE
     is_paid boolean := false;
 BEGIN
     PERFORM seckill.require_buyer(buyer_id);
-    FOR offer IN SELECT * FROM seckill.offers_of(before) o WHERE is_all OR o.sale_id = seckill_leave.sale_id LOOP
+    FOR offer IN SELECT * FROM seckill.offers_of(before) LOOP
+        CONTINUE WHEN NOT is_all AND offer.sale_id <> sale_id;
         IF @extschema@.seckill_release(offer.sale_id, offer.order_id, buyer_id) = 'confirmed' THEN
             is_paid := is_paid OR offer.earlier IS NULL;
             result := CASE result WHEN 'left' THEN result ELSE 'offered' END;
         ELSIF offer.earlier IS NOT NULL THEN
-            entry.earlier_offers := jsonb_set(entry.earlier_offers, ARRAY[offer.earlier::text, 'state'], '"left"');
+            entry.earlier_offers :=
+                jsonb_set(entry.earlier_offers, ARRAY[offer.earlier::text, 'state'], '"left"');
             result := 'left';
         END IF;
     END LOOP;

@@ -127,7 +127,8 @@ CREATE OR REPLACE FUNCTION seckill.offers_of(entry seckill.entry_data)
 RETURNS TABLE (sale_id bigint, order_id bigint, earlier int)
 LANGUAGE sql IMMUTABLE
 BEGIN ATOMIC
-    SELECT (entry).sale_ids[i], (entry).order_id, NULL FROM unnest(array_positions((entry).states, 'offered')) i
+    SELECT (entry).sale_ids[i], (entry).order_id, NULL
+    FROM unnest(array_positions((entry).states, 'offered')) i
     UNION ALL
     SELECT (o ->> 'sale_id')::bigint, (o ->> 'order_id')::bigint, n::int - 1
     FROM jsonb_array_elements((entry).earlier_offers) WITH ORDINALITY AS offers (o, n);

@@ -117,7 +117,8 @@ BEGIN
             LIMIT CASE WHEN reason IS NULL OR terms.allocation = 'room' THEN 1 END) w
         WHERE CASE WHEN reason IS NULL
                    THEN (e).ticket = (e).listed_ticket
-                        AND (SELECT bool_or(a.sale_id = ANY (ids)) AND bool_and(a.sale_id = ANY (announced_ids))
+                        AND (SELECT bool_or(a.sale_id = ANY (ids))
+                                    AND bool_and(a.sale_id = ANY (announced_ids))
                              FROM seckill.waiting_wishes(e) a)
                    ELSE terms.allocation <> 'room' OR (e).entered_at > coalesce(line.passed_at, '-infinity')
               END),

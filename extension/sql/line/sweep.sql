@@ -80,7 +80,8 @@ EXCEPTION
     WHEN transaction_rollback THEN
         RAISE;
     WHEN OTHERS THEN
-        RAISE WARNING USING ERRCODE = SQLSTATE, MESSAGE = format('the sweep of sale %s failed: %s', id, SQLERRM);
+        RAISE WARNING USING ERRCODE = SQLSTATE,
+            MESSAGE = format('the sweep of sale %s failed: %s', id, SQLERRM);
         taken := seckill.take_chores(kind, id);
         PERFORM seckill.add_chore(kind, id, clock_timestamp() + '1 second',
                                   coalesce(taken.stuck_since, taken.due_at), SQLERRM);
@@ -212,7 +213,8 @@ CREATE OR REPLACE FUNCTION seckill.is_due(sale_ids bigint[]) RETURNS boolean
 LANGUAGE plpgsql STABLE SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
 BEGIN
     -- The OFFSET keeps the planner from reading all orders of these sales.
-    RETURN EXISTS (SELECT FROM seckill.chores c WHERE c.sale_id = ANY (sale_ids) AND c.due_at <= seckill.clock())
+    RETURN EXISTS (SELECT FROM seckill.chores c
+                   WHERE c.sale_id = ANY (sale_ids) AND c.due_at <= seckill.clock())
         OR EXISTS (SELECT FROM (SELECT o.sale_id FROM seckill.order_data o
                                 WHERE o.state = 'held' AND o.expires_at <= seckill.clock() OFFSET 0) o
                    WHERE o.sale_id = ANY (sale_ids));

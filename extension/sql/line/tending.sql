@@ -112,7 +112,8 @@ DECLARE
 BEGIN
     -- A line from an older version has no news of a draw that was made before.
     UPDATE seckill.lines
-    SET announced_ids = ARRAY(SELECT m.sale_id FROM seckill.line_sales m JOIN seckill.draw_data d USING (line_id)
+    SET announced_ids = ARRAY(SELECT m.sale_id FROM seckill.line_sales m
+                              JOIN seckill.draw_data d USING (line_id)
                               WHERE m.line_id = id AND d.seed IS NOT NULL)
     WHERE line_id = (SELECT line_id FROM seckill.lines WHERE line_id = id AND announced_ids IS NULL
                      FOR NO KEY UPDATE SKIP LOCKED);

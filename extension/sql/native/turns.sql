@@ -10,7 +10,9 @@ LANGUAGE plpgsql AS 'BEGIN END';
 COMMENT ON FUNCTION seckill.reserve_turns
 IS 'private: comes before an entry is locked that may take a turn; here turns need no lock';
 
-CREATE OR REPLACE FUNCTION seckill.expire_holds(sale_ids bigint[], order_ids bigint[], are_in_baskets boolean[])
+CREATE OR REPLACE FUNCTION seckill.expire_holds(sale_ids bigint[], order_ids bigint[],
+                                                are_in_baskets boolean[])
 RETURNS bigint
 LANGUAGE c AS 'MODULE_PATHNAME', 'seckill_expire_holds';
-COMMENT ON FUNCTION seckill.expire_holds IS 'private: expires those of these holds that have lapsed and are free';
+COMMENT ON FUNCTION seckill.expire_holds
+IS 'private: expires those of these holds that have lapsed and are free';

@@ -59,7 +59,8 @@ $$;
 COMMENT ON FUNCTION seckill.expire_orders
 IS 'private: expires locked holds, but for sales with no free lane';
 
-CREATE OR REPLACE FUNCTION seckill.expire_holds(sale_ids bigint[], order_ids bigint[], are_in_baskets boolean[])
+CREATE OR REPLACE FUNCTION seckill.expire_holds(sale_ids bigint[], order_ids bigint[],
+                                                are_in_baskets boolean[])
 RETURNS bigint
 LANGUAGE plpgsql @planning@ AS $$
 BEGIN
@@ -69,7 +70,8 @@ BEGIN
         WHERE o.state = 'held' AND o.expires_at <= clock_timestamp())));
 END
 $$;
-COMMENT ON FUNCTION seckill.expire_holds IS 'private: expires those of these holds that have lapsed and are free';
+COMMENT ON FUNCTION seckill.expire_holds
+IS 'private: expires those of these holds that have lapsed and are free';
 
 -- Those that it cannot have do not count towards max_orders, which only whole baskets can take it past.
 CREATE OR REPLACE FUNCTION seckill_expire(sale_id bigint DEFAULT NULL, max_orders int DEFAULT NULL)

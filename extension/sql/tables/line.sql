@@ -21,7 +21,8 @@ COMMENT ON COLUMN seckill.lines.stopped_by
 IS 'what the last sweep left someone waiting for: pace, its own bound, or a lock';
 COMMENT ON COLUMN seckill.lines.announced_ids
 IS 'the sales whose draw has made its first offers; NULL until an older version''s line is first swept';
-COMMENT ON COLUMN seckill.lines.passed_ids IS 'the sales that are over, and have had their pass; NULL likewise';
+COMMENT ON COLUMN seckill.lines.passed_ids
+IS 'the sales that are over, and have had their pass; NULL likewise';
 COMMENT ON COLUMN seckill.lines.passed_at IS 'when everybody was last told that the line is over';
 COMMENT ON COLUMN seckill.lines.telling
 IS 'the event that a pass is writing for telling_ids, which has come as far as the buyer told_through';
