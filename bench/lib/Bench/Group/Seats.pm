@@ -123,7 +123,7 @@ sub cost_ratio {
 
 sub refuse {
     my ($name) = @_;
-    return sub { buy_over_http(on(), sale => $SALE{$name}, expect => ['sold_out'], audit => 0, requests => scaled(150_000)) };
+    return sub { buy_over_http(on(), sale => $SALE{$name}, expect => ['sold_out'], audit => 0, requests => scaled(100_000)) };
 }
 
 sub groups {
