@@ -138,7 +138,7 @@ main(int argc, char **argv)
     init_libraries();
     ports_fit_descriptors((options.threads + 1) * worker_descriptors() + SPARE_DESCRIPTORS +
                           (options.webhook_url ? 3 * options.webhook_connections : 0));
-    tls_init();
+    tls_init(client_on_tls_event);
     tokens_init();
     origin_init();
     accounts_init();

@@ -185,7 +185,7 @@ http_receive(Client *client)
         if ((value = header_value(line, "content-length:")) != NULL)
             body_length = strtol(value, NULL, 10);
         else if ((value = header_value(line, "connection:")) != NULL)
-            closing = strncasecmp(value, "close", strlen("close")) == 0;
+            closing |= strncasecmp(value, "close", strlen("close")) == 0;
     }
     if (line != NULL && body_length < 0)
         errx(1, "a response has no Content-Length: %.200s", response);

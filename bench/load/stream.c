@@ -65,7 +65,7 @@ stream_await_handshake(Client *client)
 
     while (client->tls != NULL && (status = SSL_connect(client->tls)) != 1)
         if (SSL_get_error(client->tls, status) != SSL_ERROR_WANT_READ ||
-            poll(&(struct pollfd){client->fd, POLLIN}, 1, 60000) != 1)
+            poll(&(struct pollfd){.fd = client->fd, .events = POLLIN}, 1, 60000) != 1)
             errx(1, "a TLS handshake failed");
 }
 

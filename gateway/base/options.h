@@ -28,11 +28,11 @@ typedef struct Options
     const char *jwt_keys_file;
     const char *jwks_url;
     const char *jwks_ca_file;
-    int jwks_refresh_s;
     const char *jwt_issuer;
     const char *jwt_audience;
     const char *jwt_require;
     const char *jwt_buyer_claim;
+    int jwks_refresh_s;
     int remembered_tokens;
     const char *session_cookie;
 
@@ -61,11 +61,11 @@ typedef struct Options
     int client_timeout_ms;
     int idle_timeout_ms;
 
+    int webhook_connections;
     const char *webhook_url;
     const char *webhook_secret;
     const char *webhook_secret_file;
     const char *webhook_kinds;
-    int webhook_connections;
 
     const char *checkout_url;
     const char *sign_in_url;

@@ -8,7 +8,7 @@
 
 #define NEXT "next" /* among the headers, but not one */
 
-/* The errors of the extension's rules. A router passes on nothing of theirs but the SQLSTATE. */
+/* The errors of the extension's rules. One that names no code of its own gets these. */
 static const struct
 {
     const char *sqlstate;

@@ -94,6 +94,16 @@ take_over(Task *task)
     serve(client);
 }
 
+/* After an alert OpenSSL takes no more input, and h2o would go on storing it without end. */
+void
+client_on_tls_event(const SSL *ssl, int event, int value)
+{
+    h2o_socket_t *socket = BIO_get_data(SSL_get_rbio(ssl));
+
+    if (event == SSL_CB_READ_ALERT)
+        ((Client *) socket->on_close.data)->has_hung_up = true;
+}
+
 static void
 on_handshake(h2o_socket_t *socket, const char *error)
 {

@@ -56,6 +56,9 @@ bool listener_is_busy(Listener *listener);
 
 Client *client_of(const h2o_req_t *http);
 
+/* For tls_init(). */
+void client_on_tls_event(const SSL *ssl, int event, int value);
+
 void client_begin_request(Client *client);
 
 /* After the handler has returned. Makes waiting for a deferred answer cheap. */

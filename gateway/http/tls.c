@@ -4,21 +4,12 @@
 #include <openssl/err.h>
 
 #include "base/log.h"
+#include "base/loop.h"
 #include "base/options.h"
-#include "http/listener.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* protects current */
 static SSL_CTX *current;
-
-/* After an alert OpenSSL takes no more input, and h2o would go on storing it without end. */
-static void
-note_alert(const SSL *ssl, int event, int value)
-{
-    h2o_socket_t *socket = BIO_get_data(SSL_get_rbio(ssl));
-
-    if (event == SSL_CB_READ_ALERT)
-        ((Client *) socket->on_close.data)->has_hung_up = true;
-}
+static TlsObserver observer;
 
 static SSL_CTX *
 create_context(void)
@@ -32,7 +23,7 @@ create_context(void)
         log_fatal("cannot initialise TLS");
     SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION);
     SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS); /* 34 kB for each idle connection */
-    SSL_CTX_set_info_callback(context, note_alert);
+    SSL_CTX_set_info_callback(context, observer);
     h2o_ssl_register_alpn_protocols(context, protocols);
 
     /* Sessions resume by tickets, which cost no memory here. Each context has new keys for them. */
@@ -67,8 +58,9 @@ read_files(SSL_CTX *context)
 }
 
 void
-tls_init(void)
+tls_init(TlsObserver on_event)
 {
+    observer = on_event;
     if (options.tls_cert_file && !read_files(current = create_context()))
         exit(EXIT_FAILURE);
 }

@@ -3,8 +3,10 @@
 
 #include <openssl/ssl.h>
 
+typedef void (*TlsObserver)(const SSL *ssl, int event, int value); /* OpenSSL's info callback */
+
 /* Reads the files, or exits. */
-void tls_init(void);
+void tls_init(TlsObserver on_event);
 
 /* Reads them again for the handshakes to come. If they are wrong, logs that and changes nothing. */
 void tls_reload(void);

@@ -24,7 +24,7 @@ sub method {
     return {
         smoke     => $smoke,
         repeats   => setting('REPEATS',     $smoke ? 1   : 3),
-        seconds   => setting('RUN_SECONDS', $smoke ? 0.05 : 2),
+        seconds   => setting('RUN_SECONDS', $smoke ? 0.05 : 1.5),
         warm_up_s => $smoke ? 0 : 0.3,
     };
 }

@@ -16,7 +16,7 @@ use Seckill::Child;
 use Seckill::System qw(eventually status_field);
 
 our @EXPORT_OK = qw(buy_singly buy_in_batches buy_over_http buy_over_https buy_behind_nginx start_gateway tls_flags sell sold_out_sale
-  sold_out_group admin_url http_crowd http_load opening_commands %DRAW %OVER_MEMBERS %BATCHES_OVER_MEMBERS);
+  admin_url http_crowd http_load opening_commands %DRAW %OVER_MEMBERS %BATCHES_OVER_MEMBERS);
 
 # The secret of servers that live for seconds, on loopback.
 $ENV{SECKILL_JWT_SECRET} = 'a secret for the benchmark and nothing else';    ## no critic (LocalizedPunctuationVars)
@@ -68,13 +68,6 @@ sub sell {
 sub sold_out_sale {
     my ($postgres) = @_;
     sell($postgres->fresh_sale(stock => $WINNERS), $WINNERS);
-    return $postgres;
-}
-
-# The same for a group, whose cap is reached while every member has stock left.
-sub sold_out_group {
-    my ($postgres) = @_;
-    sell($postgres->fresh_group(stock => $WINNERS), $WINNERS, %BATCHES_OVER_MEMBERS);
     return $postgres;
 }
 

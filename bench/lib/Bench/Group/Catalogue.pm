@@ -12,6 +12,7 @@ use Bench::Method qw(method scaled timed);
 use Bench::Postgres;
 use Bench::Results qw(figure ratio);
 use Bench::Seckill qw(buy_in_batches);
+use Seckill::Child;
 
 my %SALES       = (young => scaled(1000), old => scaled(100_000));
 my $CURRENT     = scaled(300);
@@ -28,19 +29,22 @@ my %PAGES = (
 
 my %sizes;
 
-# Runs the PL/pgSQL for each n up to the count, and returns the database's size afterwards.
+# Runs the PL/pgSQL for each n up to the count, in two sessions, and returns the database's size afterwards.
 sub for_each_sale {
     my ($postgres, $count, $statements) = @_;
-    return $postgres->sql(<<~"SQL", 'SELECT pg_database_size(current_database())');
+    my @sessions = map { Seckill::Child->start([ $postgres->psql_command(<<~"SQL") ]) } 1, 2;
         DO \$\$ BEGIN
-            FOR n IN 1 .. $count LOOP
+            FOR n IN $_ .. $count BY 2 LOOP
                 $statements
-                IF n % 20 = 0 THEN
+                IF n % 40 < 2 THEN
                     COMMIT;
                 END IF;
             END LOOP;
         END \$\$
         SQL
+    sleep 1 while grep { !$_->has_exited } @sessions;
+    $_->finish(0) for @sessions;
+    return $postgres->sql('SELECT pg_database_size(current_database())');
 }
 
 # Every sale but the hot one has 100 units and one order, and each buyer has $ORDERS_EACH of those.

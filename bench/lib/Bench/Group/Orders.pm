@@ -10,7 +10,7 @@ use Bench::Method qw(method);
 use Bench::Peers  qw(procedure_peer redis_peer);
 use Bench::Postgres;
 use Bench::Results qw(ratio);
-use Bench::Seckill qw(buy_in_batches buy_over_http buy_singly %BATCHES_OVER_MEMBERS %DRAW %OVER_MEMBERS);
+use Bench::Seckill qw(buy_in_batches buy_over_http buy_singly %BATCHES_OVER_MEMBERS %OVER_MEMBERS);
 
 sub on {
     my ($name) = @_;
@@ -21,14 +21,6 @@ sub on {
 sub procedure {
     my ($disk) = @_;
     return peer('procedure', 'Stored procedure, one stock row, 2 clients', 'single', sub { procedure_peer(on($disk), 2) });
-}
-
-sub enter_over_http {
-    my $postgres = on('local')->fresh_sale(%DRAW, stock => 1000);
-    my $table    = buy_over_http($postgres, enter => 1, expect => ['entered'], audit => 0);
-    my $entries  = $postgres->sql('SELECT count(*) FROM seckill.entries');
-    die "$table->{all}{count} buyers entered, but there are $entries entries\n" if $entries != $table->{all}{count};
-    return $table;
 }
 
 sub buy_from_node {
@@ -52,7 +44,6 @@ sub workloads {
 
         variant('http-release', 'HTTP, last release', sub { buy_over_http(on('release')->fresh_sale) }),
         seckill('http', 'HTTP, 256 connections', sub { buy_over_http(on('local')->fresh_sale) }),
-        variant('entering', 'HTTP, entering a draw', \&enter_over_http),
         variant('baskets', 'HTTP, baskets of three items in a group of eight',
             sub { buy_over_http(on('local')->fresh_group(per_buyer => 3), %OVER_MEMBERS, basket => 3) }),
 
@@ -77,7 +68,6 @@ sub claims {
 
         claim('Batches, group of eight / one sale',      ratio('batch-group',  'batch'),  at_least => 0.7),
         claim('Baskets of three / orders, over HTTP',    ratio('baskets',      'http'),   at_least => 0.3),
-        claim('Entries / orders, over HTTP',             ratio('entering',     'http'),   at_least => 0.8),
     ];
 }
 

@@ -16,6 +16,7 @@ use Bench::Seckill qw(buy_over_http);
 
 my $DEADLINE_MS = method()->{smoke} ? 30_000 : 1000;
 my $QUEUE       = 1024;
+my $SECONDS     = method()->{smoke} ? 0.1 : 4;    # a backlog grows with the time that it is given
 
 sub overload {
     my ($name, $label, $disk, @flags) = @_;
@@ -28,7 +29,7 @@ sub overload {
     my $find_peak = sub { $peak = $buy->(connections => scaled($QUEUE)) };
     my $double    = sub {
         my $rate = 2 * rate($peak // $find_peak->(), 'ok');
-        $buy->(timed(2 * $rate), seconds => 2 * method()->{seconds}, rate => $rate, connections => scaled(8 * $QUEUE));
+        $buy->(timed($rate), seconds => $SECONDS, requests => 1 + int $rate * ($SECONDS + 1), rate => $rate, connections => scaled(8 * $QUEUE));
     };
     my $wide      = sub { $buy->(connections => scaled(8 * $QUEUE)) };
     my $over_peak = sub {
@@ -39,6 +40,7 @@ sub overload {
     return {
         name      => $name,
         title     => "Overload, $label",
+        repeats   => 1,
         workloads => [
             seckill('peak',   "HTTP, $QUEUE connections", $find_peak),
             seckill('double', 'HTTP, twice that rate',    $double),

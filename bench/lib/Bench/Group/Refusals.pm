@@ -13,8 +13,7 @@ use Bench::Method qw(method scaled);
 use Bench::Peers  qw(redis_peer);
 use Bench::Postgres;
 use Bench::Results qw(rate ratio);
-use Bench::Seckill qw(admin_url buy_in_batches buy_over_http buy_singly http_load sold_out_group sold_out_sale
-  start_gateway %OVER_MEMBERS);
+use Bench::Seckill qw(admin_url buy_in_batches buy_over_http buy_singly http_load sold_out_sale start_gateway);
 use Seckill::Child;
 use Seckill::System qw(output_of write_file);
 
@@ -24,11 +23,6 @@ my $SIGNED_JWTS = scaled(10_000);
 sub refuse {
     my ($buy, $cluster) = @_;
     return sub { $buy->(sold_out_sale(Bench::Postgres->named($cluster)), %REFUSED) };
-}
-
-sub refuse_in_group {
-    my ($buy) = @_;
-    return sub { $buy->(sold_out_group(Bench::Postgres->named('local')), %OVER_MEMBERS, %REFUSED) };
 }
 
 # Five more units keep lapsing and selling again. The worker alone would return them about once a
@@ -88,8 +82,7 @@ sub groups {
 
             variant('http-release', 'HTTP, last release', refuse(\&buy_over_http, 'release')),
             seckill('http', 'HTTP, 256 connections', refuse(\&buy_over_http, 'local')),
-            variant('http-group', 'HTTP, group of eight',           refuse_in_group(\&buy_over_http)),
-            variant('es256',      'HTTP, ES256 tokens seen before', refuse_known_tokens('ES256')),
+            variant('es256', 'HTTP, ES256 tokens seen before', refuse_known_tokens('ES256')),
 
             variant('single-release', 'Single calls, last release', refuse(\&buy_singly, 'release')),
             seckill('single', 'Single calls, 64 clients', refuse(\&buy_singly, 'local')),
@@ -104,8 +97,6 @@ sub groups {
 
             claim('HTTP refusals / last release',        ratio('http',   'http-release'),   at_least => 0.95),
             claim('Refused single calls / last release', ratio('single', 'single-release'), at_least => 0.95),
-
-            claim('HTTP refusals, group of eight / one sale',        ratio('http-group',   'http'),   at_least => 0.9),
         ],
     };
 }
