@@ -20,7 +20,8 @@ update_steps = $(foreach release,$(shell awk '$$1 >= "$(1)" { print $$1 }' RELEA
 # Every part can run again, so an update is the same parts between changes to the old tables and rows.
 seckill--%--$(EXTVERSION).sql: seckill--$(EXTVERSION).sql $(wildcard extension/updates/*.sql extension/updates/*/*/*.sql)
 	cat extension/sql/begin/extension.sql extension/updates/before.sql $(call update_steps,$*,tables) $< \
-		$(call update_steps,$*,rows) extension/updates/after.sql extension/updates/grants.sql >$@
+		$(call update_steps,$*,rows) extension/updates/after.sql extension/updates/grants.sql | \
+		sed '/^COMMENT ON FUNCTION seckill_[a-z_]*\( \|$$\)/i CALL seckill_update.refuse_rivals();' >$@
 
 # The plain SQL edition needs no compiler. Its functions go in PLAIN_SCHEMA.
 PLAIN_SCHEMA ?= public

@@ -19,6 +19,8 @@ fi
 # The tables are often empty when a plan is made and long when it is used.
 readonly planning='SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET plan_cache_mode = force_generic_plan'
 
+readonly refuse_rivals="DO 'BEGIN IF to_regnamespace(''seckill_update'') IS NOT NULL THEN CALL seckill_update.refuse_rivals(); END IF; END';"
+
 statement_for() {
     local part=$1 release=$version
     [[ ! $part =~ /updates/([0-9.]+)/ ]] || release=${BASH_REMATCH[1]}
@@ -57,4 +59,5 @@ SQL
 
 functions=$(sed -En 's/^CREATE OR REPLACE (FUNCTION|PROCEDURE) (seckill_[a-z_]*)\(.*/\2/p' "${parts[@]}" | sort -u | xargs)
 script | sed -E -e "s/@version@/$version/g; s/@extschema@/$schema/g; s/@functions@/$functions/; s/@planning@/$planning/" \
+    -e "/^COMMENT ON FUNCTION seckill_[a-z_]*( |$)/i $refuse_rivals" \
     -e "s/^(CREATE OR REPLACE|COMMENT ON) (FUNCTION|PROCEDURE) (seckill_[a-z_]*([( ]|$))/\1 \2 $schema.\3/"

@@ -46,25 +46,5 @@ BEGIN
 END
 $$;
 
--- A function that stayed for the sake of its users must not have gained a rival.
-DO $$
-DECLARE
-    old record;
-BEGIN
-    FOR old IN
-        SELECT o.identity, pg_describe_object(d.classid, d.objid, d.objsubid) AS used_by
-        FROM seckill_update.objects o
-             JOIN pg_proc p ON (p.tableoid, p.oid) = (o.classid, o.objid)
-             JOIN pg_proc rival USING (proname, pronamespace)
-             JOIN pg_depend d ON (d.refclassid, d.refobjid) = (o.classid, o.objid)
-        WHERE rival.proargtypes::text LIKE p.proargtypes::text || ' %'
-          AND rival.pronargs - rival.pronargdefaults <= p.pronargs
-    LOOP
-        RAISE dependent_objects_still_exist USING
-            MESSAGE = format('cannot update function %s because %s depends on it',
-                                        old.identity, old.used_by),
-            HINT = 'Drop that object, and create it again after the update.';
-    END LOOP;
-END
-$$;
+CALL seckill_update.refuse_rivals();
 

@@ -101,6 +101,30 @@ WHERE (classid, objid) IN (SELECT refclassid, refobjid FROM seckill_update.users
                            WHERE definition IS NULL
                               OR NOT is_ours AND (is_in_extension OR NOT pg_has_role(owner, 'USAGE')));
 
+-- A function that stayed for the sake of its users must not gain a rival. Make also calls this before
+-- each comment on a public function, which would fail with no word of the cause.
+CREATE PROCEDURE seckill_update.refuse_rivals() LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    old record;
+BEGIN
+    FOR old IN
+        SELECT o.identity, pg_describe_object(d.classid, d.objid, d.objsubid) AS used_by
+        FROM seckill_update.objects o
+             JOIN pg_proc p ON (p.tableoid, p.oid) = (o.classid, o.objid)
+             JOIN pg_proc rival USING (proname, pronamespace)
+             JOIN pg_depend d ON (d.refclassid, d.refobjid) = (o.classid, o.objid)
+        WHERE NOT o.is_replaced AND d.deptype = 'n'
+          AND rival.proargtypes::text LIKE p.proargtypes::text || ' %'
+          AND rival.pronargs - rival.pronargdefaults <= p.pronargs
+    LOOP
+        RAISE dependent_objects_still_exist USING
+            MESSAGE = format('cannot update function %s because %s depends on it',
+                                        old.identity, old.used_by),
+            HINT = 'Drop that object, and create it again after the update.';
+    END LOOP;
+END
+$$;
+
 -- Functions first, since a view may be the type of an argument. Namesakes cannot share a schema.
 DO $$
 DECLARE
@@ -123,6 +147,7 @@ CALL seckill_update.alter_extension('DROP', 'TABLE seckill_update.grants');
 CALL seckill_update.alter_extension('DROP', 'TABLE seckill_update.withheld');
 CALL seckill_update.alter_extension('DROP', 'TABLE seckill_update.users');
 CALL seckill_update.alter_extension('DROP', 'PROCEDURE seckill_update.alter_extension');
+CALL seckill_update.alter_extension('DROP', 'PROCEDURE seckill_update.refuse_rivals');
 CALL seckill_update.alter_extension('DROP', 'SCHEMA seckill_update');
 
 SELECT set_config('search_path', current_setting('seckill_update.path'), true);

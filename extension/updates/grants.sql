@@ -57,7 +57,7 @@ BEGIN
     PERFORM set_config('role', updater, true);
     DROP TABLE seckill_update.objects, seckill_update.grants, seckill_update.withheld,
                seckill_update.users, seckill_update.statements;
-    DROP PROCEDURE seckill_update.alter_extension, seckill_update.finish;
+    DROP PROCEDURE seckill_update.alter_extension, seckill_update.refuse_rivals, seckill_update.finish;
     DROP SCHEMA seckill_update;
 END
 $$;

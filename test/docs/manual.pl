@@ -9,10 +9,10 @@ use Seckill::System qw(read_file);
 use Test::More;
 
 my $shop      = Seckill::Cluster->start_new('shop');
-my @REFERENCE = grep { -e } map { "docs/$_.md" } qw(sql payments events seats line presales loading sweep webhooks checkout runbook);
+my @REFERENCE = map { "docs/$_.md" } qw(sql payments events seats line presales loading sweep webhooks checkout runbook);
 
 examples_ok($shop, 'README.md', 'docs/runbook.md');
-examples_ok($shop, $_) for grep { -e } map { "docs/$_.md" } qw(sql payments events presales allocations seats line loading);
+examples_ok($shop, $_) for map { "docs/$_.md" } qw(sql payments events presales allocations seats line loading);
 like(
     read_file(examples_ok($shop, 'docs/guide.md') . '/orders.csv'),
     qr/\Aorder_id,.*\n2,43,1,19[.]90,EUR,.*,8 Mill Rd\n\z/,

@@ -164,12 +164,12 @@ $shop->command_ok([ 'pg_dump', "--file=$dumps/updated", 'shop' ], 'pg_dump after
 sub is_whole {
     my ($node, $ignored) = @_;
     is($node->sql($query{$_}), $before{$_}, "$_ is whole") for sort keys %query;
-    $node->check_ok;
     return definitions_ok($node, $wanted, $ignored);
 }
 
 sub sells_on {
     my ($node) = @_;
+    $node->check_ok;
     is($node->sql(q{SELECT result, order_id FROM seckill_execute(1, 'bob', request_id => 'first')}),
         "replayed|$order{bob}", "Bob's retry finds his order");
     is($node->buy(1, 'ann'), 'limit_reached', 'Ann still has her one kettle');
@@ -233,7 +233,9 @@ for my $name (sort keys %restore) {
 subtest 'updated, dumped and restored' => sub {
     my $copy = new_database($server, 'again');
     $server->command_ok([ @psql, '--set=ON_ERROR_STOP=1', "--file=$dumps/updated", '--dbname=again' ], 'without an error');
-    is_whole($copy);
+
+    # A query that has been through a dump is printed with more labels.
+    is_whole($copy, $IS_PLAIN && qr/\ACREATE (?:VIEW|FUNCTION) seckill[.].*UNION/s);
     sells_on($copy);
     keeps_grants_by_hand($copy);
 };

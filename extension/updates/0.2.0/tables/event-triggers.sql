@@ -1,2 +1,2 @@
-DROP EVENT TRIGGER IF EXISTS seckill_complete_signatures;
-DROP EVENT TRIGGER IF EXISTS seckill_complete_accesses;
+-- Each has an event trigger, for whose sake it would stay.
+DROP FUNCTION IF EXISTS seckill.complete_signatures, seckill.complete_accesses CASCADE;
