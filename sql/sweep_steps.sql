@@ -41,6 +41,7 @@ UPDATE seckill.sale_data SET starts_at = now() WHERE sale_id = 10;
 UPDATE seckill.draw_data SET due_at = now();
 SELECT seckill_restock(3, 1), seckill_sweep();
 SELECT held, (SELECT work FROM seckill.overdue ORDER BY 1 LIMIT 1) FROM seckill.sales WHERE sale_id = 3;
+SELECT seckill_sweep();
 SELECT seckill_leave(12, 'fan 1'), (seckill_enter(12, 'fan 3')).place;
 SELECT entries, drawn_at, (seckill_execute(12, 'walk-in')).result FROM seckill.draws;
 

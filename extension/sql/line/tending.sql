@@ -41,7 +41,7 @@ BEGIN
     IF FOUND THEN
         step := seckill.advance_draw(draw, max_rows);
         draw := step.draw;
-        effort := step.rows_read / 40;
+        effort := step.rows_read / 20;
         stopped_by := CASE WHEN draw.stage IS NOT NULL THEN 'bound' WHEN draw.entries IS NULL THEN 'lock' END;
         done := (stopped_by IS NULL)::int;
     END IF;
