@@ -56,7 +56,7 @@ SELECT seckill_pause(1), seckill_create_sale(2, 'Mug', 1);
 SELECT result FROM generate_series(1, 2) id, seckill_execute(id, 'bob');
 ROLLBACK TO steering;
 SELECT result FROM generate_series(1, 2) id, seckill_execute(id, 'bob');
-SELECT seckill_confirm(1, 4), seckill_drop_sale(1), seckill_create_sale(1, 'Empty', 0);
+SELECT seckill_confirm(1, 4), seckill_drop_sale(1, if_sold => 1), seckill_create_sale(1, 'Empty', 0);
 SELECT result FROM seckill_execute(1, 'ann', request_id => 'r');
 ROLLBACK;
 SELECT result, state FROM seckill_execute(1, 'ann', request_id => 'r');

@@ -53,7 +53,7 @@ step orders { SELECT sale_id, buyer_id, state, payment_ref FROM seckill.orders
 # A first subscription waits for the purchase that has no event, and for it alone.
 permutation bob_buys subscribe cat_buys commit events
 
-# A payment that needs no lane, before a drop and after it.
+# A payment that needs no lane finds no order after a drop, and stops a drop that comes after it.
 permutation drop_sale pay commit
 permutation pause_claim hold pay drop_sale let_go commit orders
 
