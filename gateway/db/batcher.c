@@ -34,7 +34,7 @@
  * all of a crowd, the next gathers for a moment, unless it is large already.
  */
 #define CROWD_BATCH 4
-#define LARGE_BATCH 128
+#define LARGE_BATCH 64
 #define GATHER_MS 1
 
 /* All sales together may queue this many times --max-queue, so one rush cannot take every place. */
