@@ -86,7 +86,7 @@ SELECT seckill.session_open('ann@example.com', 'new', :'cookie', '1 day', 'addre
 SELECT seckill_account_drop('ann@example.com');
 SELECT * FROM seckill_check();
 SELECT seckill_grant('mallory', 'sell'), seckill_revoke('mallory', 'sell'), seckill_reset_cache() \gset
-SELECT seckill_unsubscribe('mailer'), seckill_close(1), seckill_drop_sale(1) \gset
+SELECT seckill_unsubscribe('mailer'), seckill_close(1), seckill_drop_sale(1, if_sold => 1) \gset
 SQL
 my (undef, $output, $errors) = $shop->psql('postgres', $temporary . $story,
     extra_params => [ '--username=mallory', '--set=cookie=' . 'c' x 32 ]);

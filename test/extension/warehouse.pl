@@ -68,7 +68,7 @@ is(in_warehouse($orders), $all, 'and the warehouse catches up');
 
 $shop->sql(q{SELECT seckill_cancel(1, order_id) FROM seckill.orders WHERE state = 'held'});
 $all = $shop->sql($orders);
-$shop->sql('SELECT seckill_drop_sale(1)');
+$shop->sql(q{SELECT seckill_refunded(refund_id, 'paid') FROM seckill.refunds; SELECT seckill_drop_sale(1, sold) FROM seckill.sales});
 is(in_warehouse($orders), $all, 'the warehouse keeps the orders of a dropped sale');
 
 $shop->sql('CREATE PUBLICATION everything FOR ALL TABLES');
