@@ -117,11 +117,14 @@ send_crowd() {
     wait $! || fail 'the crowd could not be sent'
 }
 
-# A draw's offers follow its entries.
+# Entrants were promised their opening, so only the private tables can bring it forward.
 await_offers() {
     local deadline=$((SECONDS + within))
-    while [[ $allocation == draw && $(sql "$scratch" -c \
-        'SELECT count(*) FROM seckill.sales WHERE waiting > 0 AND buyable > 0') != 0 ]]; do
+    [[ $allocation == draw ]] || return 0
+    sql "$scratch" -c 'UPDATE seckill.sale_data SET starts_at = least(starts_at, now());
+                       UPDATE seckill.draw_data SET due_at = now()' || exit
+    until [[ $(sql "$scratch" -c 'CALL seckill_keep_sweeping()' \
+        -c 'SELECT count(*) FROM seckill.sales WHERE waiting > 0 AND buyable > 0') == 0 ]]; do
         ((SECONDS < deadline)) || return 1
         sleep 0.1
     done

@@ -1,7 +1,7 @@
 -- For rehearse.sh: prints the statements that make a copy of the sale or group :sale. It changes nothing.
 --
--- The sales are numbered from 1, and their group is 0. The copy is open now and to everyone, since the
--- crowd has no invitations and solves no captcha. A member is copied with its whole group.
+-- The sales are numbered from 1, and their group is 0. The copy is open to everyone, since the crowd
+-- has no invitations and solves no captcha. It is open now, unless it is a draw. A member is copied with its whole group.
 
 SET default_transaction_read_only = on;
 
@@ -33,6 +33,9 @@ WITH chosen AS (
     FROM copies c, seckill.settings
     WHERE settings ? name AND (c.id <> 0 OR name <> 'group_id')
       AND name NOT IN ('sale_id', 'starts_at', 'ends_at', 'gate', 'invite_only', 'beacon')
+    UNION ALL
+    SELECT id, $$starts_at => now() + '1 day'$$ FROM copies
+    WHERE settings ->> 'allocation' = 'draw' AND real_id = (TABLE chosen)
 )
 SELECT statement
 FROM (SELECT 1, id, format('SELECT seckill_create_%s(%s, %s);', CASE id WHEN 0 THEN 'group' ELSE 'sale' END,

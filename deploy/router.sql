@@ -44,8 +44,8 @@ WHERE oid NOT IN (TABLE functions_before)
 
 CREATE TABLE seckill_router.functions AS SELECT signature FROM created;
 
-SELECT format('COMMENT ON FUNCTION %s IS %L', c.signature, min(f.comment))
-FROM created c JOIN public_functions f ON f.name = c.proname GROUP BY c.signature
+SELECT format('COMMENT ON ROUTINE %s IS %L', c.signature, min(f.comment))
+FROM created c JOIN shard_functions f ON f.name = c.proname AND f.schema <> 'seckill_http' GROUP BY c.signature
 \gexec
 
 GRANT USAGE ON SCHEMA seckill, seckill_http, seckill_router, plproxy TO PUBLIC;

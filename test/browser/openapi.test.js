@@ -215,6 +215,7 @@ test("a draw", async () => {
   await call(200, "draw", admin, { body: { beacon_value: "abc" } });
   for (const name of ["showDraw", "listTickets"]) await call(200, name);
   await eventually(async () => (await call(200, "showEntry", ada)).entries[0].order?.state, "held");
+  assert.equal((await api.expect(200, "listOwnEntries", { as: ada })).body.entries.length, 1);
   await call(200, "leave", ada);
 });
 

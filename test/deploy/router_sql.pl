@@ -200,9 +200,10 @@ subtest 'running the script again' => sub {
     like($router->run_script(@listed), qr/view best_sellers depends on/, "the shop's own view is not dropped");
     is($router->sql('SELECT count(*) FROM best_sellers'), 4, 'a refusal changes nothing');
 
-    $router->sql('DROP VIEW best_sellers; SELECT seckill_drop_sale(sale_id) FROM seckill.sales WHERE held = 0');
+    $router->sql(q{SELECT seckill_refunded(refund_id, 'paid') FROM seckill.refunds WHERE state = 'due'});
+    $router->sql('DROP VIEW best_sellers; SELECT seckill_drop_sale(sale_id, sold) FROM seckill.sales WHERE held = 0');
     $router->sql(q{SELECT seckill_cancel(sale_id, order_id) FROM seckill.orders WHERE state = 'held'});
-    $router->sql('SELECT seckill_drop_sale(sale_id) FROM seckill.sales');
+    $router->sql('SELECT seckill_drop_sale(sale_id, sold) FROM seckill.sales');
     is($router->run_script(@listed, $spare), q{}, 'with the sales dropped, the third shard joins');
     is($router->sql(<<~'SQL'), '30|3', 'and takes its share');
         SELECT count(seckill_create_sale(id, 'New', 1)) FROM generate_series(1, 30) id \gset

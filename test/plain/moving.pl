@@ -25,7 +25,7 @@ sub contents {
     return $shop->sql(<<~'SQL');
         SELECT format('SELECT %L, t FROM %s t ORDER BY t::text', relname, oid::regclass) FROM pg_class
         WHERE relnamespace = 'seckill'::regnamespace AND relkind = 'r' AND relpersistence = 'p'
-          AND relname <> 'locks' ORDER BY relname \gexec
+          AND relname NOT IN ('locks', 'chores') ORDER BY relname \gexec
         SQL
 }
 
