@@ -90,7 +90,7 @@ export function alipay() {
       if (!isRefund && notice.trade_status !== "TRADE_SUCCESS" && notice.trade_status !== "TRADE_FINISHED") return undefined;
       return {
         key: notice.out_trade_no.replace(/_[^_]*$/, ""), ref: notice.trade_no, amount: notice.total_amount, currency: "CNY",
-        refunds: isRefund ? [await findRefund(notice.trade_no, notice.out_biz_no)] : [],
+        refunds: isRefund ? [{ ...(await findRefund(notice.trade_no, notice.out_biz_no)), madeBy: `${notice.gmt_refund}+08` }] : [],
       };
     },
     thanks: "success",

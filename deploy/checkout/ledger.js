@@ -124,12 +124,12 @@ export class Ledger {
   }
 
   /** @type {(payment: PaymentId, refund: Refund) => Promise<void>} */
-  async #recordRefund({ saleId, orderId, paymentRef }, { refundId, ref, amount, hasFailed }) {
+  async #recordRefund({ saleId, orderId, paymentRef }, { refundId, ref, amount, hasFailed, madeBy }) {
     const own = refundId && (await this.#call(hasFailed ? "seckill_refund_failed" : "seckill_refunded", refundId, ref));
 
     // What was due may have been paid in another way meanwhile, or lost in a restore. This money has gone all the same.
     if (!own || own === "already_done" || own === "no_such_refund") {
-      const result = await this.#call("seckill_record_refund", saleId, orderId, paymentRef, ref, amount);
+      const result = await this.#call("seckill_record_refund", saleId, orderId, paymentRef, ref, amount, madeBy);
       if (result !== "done") log(`refund ${ref} of ${amount} for payment ${paymentRef} does not fit the ledger: ${result}`);
     }
     if (!hasFailed) return;

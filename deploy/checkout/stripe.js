@@ -17,8 +17,9 @@ const amountOf = (units, currency) => fromUnits(units, decimalsOf(currency.toUpp
 const pageOf = ({ id, url, metadata, expires_at }) => ({ key: metadata?.seckill_order ?? "", id, url: url ?? "", endsAt: expires_at * 1000 });
 
 /** @type {(refund: Stripe.Refund) => import("./types.js").Refund} */
-const refundOf = ({ id, amount, currency, metadata, status }) => ({
+const refundOf = ({ id, amount, currency, metadata, status, created }) => ({
   ref: id, amount: amountOf(amount, currency), refundId: metadata?.seckill_refund, hasFailed: status === "failed" || status === "canceled",
+  madeBy: new Date((created + 1) * 1000).toISOString(),
 });
 
 /** @returns {import("./types.js").Provider | undefined} */

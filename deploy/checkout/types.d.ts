@@ -37,6 +37,8 @@ export interface Refund {
   /** The ledger's id, if the checkout asked for it. */
   refundId?: string;
   hasFailed: boolean;
+  /** A time with its zone, by which it had been made. */
+  madeBy?: string;
 }
 
 /** A refund that the ledger says is due. */

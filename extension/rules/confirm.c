@@ -171,7 +171,7 @@ judge(SkSettlement *settlement, const SkPayment *payment, const char **outcome)
     if (!is_unpaid || !is_ordinary(settlement, payment))
     {
         *outcome = was_paid_by_hand ? "named" : "accepted";
-        if (!sk_ledger_may_buy(settlement->order, payment) || !is_unpaid)
+        if (!sk_ledger_may_buy(settlement->order, payment))
             return PAYMENT_REJECTED;
     }
 

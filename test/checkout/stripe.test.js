@@ -214,6 +214,15 @@ test("a refund that staff have just made by hand, and of which no notice has com
   assert.deepEqual(refunded(ref), ["1990 succeeded"]);
 });
 
+test("a refund that the shop made long ago for an earlier return does not stand in for the next", async () => {
+  const { order, ref } = await paid(3);
+  await order.call("seckill_return", ", 1, 'a', refund => false");
+  stripe.refund(ref, 1990).created -= 86_400;
+  await order.call("seckill_return", ", 1, 'b'");
+  await eventually(order.refunds, ["19.9|returned|done", "19.9|provider|done"]);
+  assert.deepEqual(refunded(ref), ["1990 succeeded", "1990 succeeded"]);
+});
+
 test("staff refund a part while the checkout is paying out the whole, and the ledger agrees with Stripe", async () => {
   const { order, ref } = await paid(3);
   stripe.before = async (call) => {

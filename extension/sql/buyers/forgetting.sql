@@ -41,8 +41,14 @@ BEGIN
           WHERE o.buyer_id = buyer_id COLLATE "C" AND o.state = 'held'
             AND o.expires_at <= clock_timestamp()) lapsed;
 
+    -- In the order in which a drop and a refund take them.
+    PERFORM FROM seckill.order_data o WHERE o.buyer_id = buyer_id COLLATE "C"
+    ORDER BY o.sale_id, o.order_id FOR NO KEY UPDATE;
+
+    -- One statement, or a basket that is bought meanwhile would get another name than its orders.
     WITH renamed AS (UPDATE seckill.order_data o SET buyer_id = alias
-                     WHERE o.buyer_id = buyer_id COLLATE "C" RETURNING o.state)
+                     WHERE o.buyer_id = buyer_id COLLATE "C" RETURNING o.state),
+         baskets AS (UPDATE seckill.baskets b SET buyer_id = alias WHERE b.buyer_id = buyer_id COLLATE "C")
     SELECT count(*), count(*) FILTER (WHERE r.state = 'held') INTO orders, holds FROM renamed r;
     IF holds > 0 THEN
         RAISE object_in_use USING
@@ -52,7 +58,6 @@ BEGIN
             SCHEMA = 'seckill', CONSTRAINT = 'live_holds';
     END IF;
 
-    UPDATE seckill.baskets b SET buyer_id = alias WHERE b.buyer_id = buyer_id COLLATE "C";
     DELETE FROM seckill.tallies t WHERE t.buyer_id = buyer_id COLLATE "C";
     UPDATE seckill.event_runs r SET buyer_ids = array_replace(r.buyer_ids, buyer_id COLLATE "C", alias)
     WHERE buyer_id COLLATE "C" = ANY (r.buyer_ids);

@@ -103,7 +103,8 @@ RETURN seckill.require(coalesce(amount >= 0 AND amount < 1e45 AND scale(amount) 
                        'amount must not be negative, and may have 45 digits before the point and 30 after it');
 COMMENT ON FUNCTION seckill.require_amount IS 'private: refuses what no basket could cost';
 
--- Once paid by hand, a lot has had its refunds worked out from the whole price.
+-- Once paid by hand, a lot has had its refunds worked out from the whole price. The first payment with
+-- a name is that one even if all has been cancelled since, or the money would be due back twice.
 CREATE OR REPLACE FUNCTION seckill.may_buy(id bigint, number bigint, amount numeric, currency text)
 RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
@@ -117,11 +118,15 @@ BEGIN
                                                          ELSE o.quantity - o.returned END), true)
                    AND coalesce(bool_and(o.currency = seckill.currency_code(currency) COLLATE "C"), true)
                    AND NOT bool_or(o.state = 'expired' AND seckill.is_forgotten(o.buyer_id))
+                   AND (bool_or(o.state <> 'cancelled' AND o.payment_ref IS NULL)
+                        OR EXISTS (SELECT FROM seckill.payments_for(id, number) p,
+                                               seckill.refunds_of(p.lot_sale_id, p.lot_id, '')
+                                   WHERE p.result = 'confirmed' AND p.payment_ref IS NULL))
             FROM seckill.items_with(id, number) o);
 END
 $$;
 COMMENT ON FUNCTION seckill.may_buy
-IS 'private: whether a payment is enough, in the right currency, and has a buyer to give the goods to';
+IS 'private: whether a payment is the first, enough, in the right currency, and has a buyer for the goods';
 
 CREATE OR REPLACE FUNCTION seckill.book_earlier_losses(payment seckill.payment_log) RETURNS void
 LANGUAGE plpgsql AS $$

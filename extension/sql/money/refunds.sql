@@ -115,7 +115,7 @@ $$;
 COMMENT ON FUNCTION seckill.pay_off IS 'private: sets money against a payment''s due refunds; returns the rest';
 
 CREATE OR REPLACE FUNCTION seckill_record_refund(sale_id bigint, order_id bigint, payment_ref text, refund_ref text,
-                                                 amount numeric)
+                                                 amount numeric, refunded_at timestamptz DEFAULT NULL)
 RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
@@ -138,6 +138,8 @@ BEGIN
     END IF;
 
     SELECT bool_or(refund_ref COLLATE "C" = ANY (r.failed_refs || r.refund_ref)) AS is_known,
+           coalesce(sum(r.amount) FILTER (WHERE r.state = 'due' AND coalesce(r.created_at <= refunded_at, true)), 0)
+               AS was_due,
            coalesce(sum(r.amount) FILTER (WHERE r.state = 'done'), 0) + payment.dropped AS gone
     INTO earlier
     FROM (SELECT * FROM seckill.refund_data r WHERE r.lot_id = payment.lot_id FOR NO KEY UPDATE) r
@@ -152,7 +154,13 @@ BEGIN
         RETURN 'too_much';
     END IF;
 
-    unasked := seckill.pay_off(payment, refund_ref, amount);
+    -- Nothing in it changes, but a call whose snapshot lacks this payment's row fails on the new version.
+    UPDATE seckill.order_data o SET state = o.state
+    WHERE (o.sale_id, o.order_id) = (payment.sale_id, payment.order_id) AND NOT payment.is_booked;
+
+    -- What the shop had kept comes before the refunds that have fallen due since this one was made.
+    unasked := greatest(0, least(payment.kept, amount - earlier.was_due));
+    unasked := unasked + seckill.pay_off(payment, refund_ref, amount - unasked);
     payment.kept := payment.kept - unasked;
     PERFORM seckill.book(payment);
     INSERT INTO seckill.refund_data (refund_id, lot_sale_id, lot_id, sale_id, order_id, created_at, due_at, done_at,
@@ -162,10 +170,13 @@ BEGIN
            'done', refund_ref
     FROM clock_timestamp() AS moment WHERE unasked > 0;
 
-    -- Nobody keeps goods for which they have had all their money back.
+    -- Nobody keeps goods for which they have had all their money back. Each cancellation keeps its
+    -- lanes, so they go in the order in which the engine takes scopes.
     IF payment.result = 'confirmed' AND unasked > 0 AND earlier.gone + amount = payment.amount THEN
         PERFORM @extschema@.seckill_cancel(o.sale_id, o.order_id, true, 'confirmed'::text, NULL::text, true)
-        FROM seckill.items_with(sale_id, order_id) o;
+        FROM (SELECT o.sale_id, o.order_id
+              FROM seckill.items_with(sale_id, order_id) o JOIN seckill.sale_data s ON s.sale_id = o.sale_id
+              ORDER BY coalesce(s.group_id, s.sale_id), s.sale_id) o;
     END IF;
     RETURN 'done';
 END

@@ -40,7 +40,7 @@ BEGIN
             WHERE (o.sale_id, o.order_id) = (item.sale_id, item.order_id);
         END IF;
     END LOOP;
-    PERFORM seckill.change_orders('confirmed', live, payment => payment);
+    PERFORM seckill.change_orders('confirmed', live, payment => payment) WHERE live IS NOT NULL;
 END
 $$;
 COMMENT ON FUNCTION seckill.pay_for IS 'private: marks orders with a payment, and confirms them';
@@ -80,7 +80,7 @@ BEGIN
 
     is_ordinary := is_ordinary AND buys AND coalesce(amount = total, amount IS NULL);
     IF NOT is_ordinary THEN
-        buys := seckill.may_buy(named.sale_id, named.order_id, amount, currency) AND buys;
+        buys := seckill.may_buy(named.sale_id, named.order_id, amount, currency);
     END IF;
     IF buys AND named.state = 'expired' THEN
         IF seckill.has_old_snapshot() THEN

@@ -30,7 +30,7 @@ $$;
 COMMENT ON FUNCTION seckill.leave_cap IS 'private: takes a member''s orders out of its group''s books';
 
 -- A call that is open may yet write an event or a refund, and it has locked one of the lot's orders.
--- They are taken sale by sale, as seckill.lock_lot() and an erasure take them.
+-- They are taken in the order of their key, as seckill.lock_lot() and an erasure take them.
 CREATE OR REPLACE FUNCTION seckill.lock_orders(ids bigint[], OUT other_sale_ids bigint[], OUT other_order_ids bigint[])
 LANGUAGE plpgsql SET jit = off AS $$
 DECLARE
@@ -45,9 +45,10 @@ BEGIN
                 FROM unnest(other_sale_ids || ids, other_order_ids) AS k (id, number) GROUP BY k.id ORDER BY k.id
     LOOP
         IF sale.id = ANY (ids) THEN
-            PERFORM FROM seckill.order_data WHERE sale_id = sale.id FOR NO KEY UPDATE;
+            PERFORM FROM seckill.order_data WHERE sale_id = sale.id ORDER BY order_id FOR NO KEY UPDATE;
         ELSE
-            PERFORM FROM seckill.order_data WHERE sale_id = sale.id AND order_id = ANY (sale.numbers) FOR NO KEY UPDATE;
+            PERFORM FROM seckill.order_data WHERE sale_id = sale.id AND order_id = ANY (sale.numbers)
+            ORDER BY order_id FOR NO KEY UPDATE;
         END IF;
     END LOOP;
 END

@@ -146,7 +146,7 @@ export class PretendStripe extends PretendProvider {
     const amount = checkedAmount(String(units), intent.currency);
     const refunded = this.refundsOf(intentId).reduce((sum, refund) => sum + (refund.status === "failed" ? 0 : refund.amount), 0);
     demand(refunded + amount <= intent.amount_received, "amount_too_large");
-    const refund = { id: newId("re"), object: "refund", payment_intent: intentId, amount, currency: intent.currency, metadata, status: "succeeded" };
+    const refund = { id: newId("re"), object: "refund", payment_intent: intentId, amount, currency: intent.currency, metadata, status: "succeeded", created: now() };
     this.refunds.push(refund);
     this.#tell("refund.created", refund);
     return refund;
