@@ -93,8 +93,9 @@ sub nothing_acts_on_half {
         UPDATE seckill.order_data SET expires_at = now();
         SQL
 
-    # The dump, cut after each table. With the worker on, it may look at any of those moments too.
-    my @pieces = split /^\\[.]\n\K/m, output_of('pg_dump', $server->connstr('lapsed')) =~ s/^\\(?:un)?restrict.*//mgr;
+    # The dump, cut after each table and each sequence up to that of orders. With the worker on, it may look at any of those moments too.
+    my @pieces = split /^(?:\\[.]|SELECT pg_catalog[.]setval[(]'seckill[.](?:change|event|order)_ids.*)\n\K/m,
+      output_of('pg_dump', $server->connstr('lapsed')) =~ s/^\\(?:un)?restrict.*//mgr;
     my $copy   = new_database($server, 'halves');
     my $loader = $copy->session;
     my $other  = $copy->session(on_error_stop => 0);
@@ -105,9 +106,11 @@ sub nothing_acts_on_half {
             $answers{ $other->query(q{SELECT result FROM seckill_execute(2, 'eve')}) || 'an error' }++ if $piece eq $pieces[-1];
         }
         write_file("$work/piece.sql", $piece);
-        $loader->query_safe("\\i $work/piece.sql");
+
+        # query() would send a statement of its own after the dump's.
+        $loader->query_until(qr/^loaded$/m, "\\i $work/piece.sql\n\\echo loaded\n");
     }
-    is_deeply([ sort keys %answers ], [ 0, 'an error' ], 'after each of ' . @pieces . ' tables, a sweep does nothing; nor is anything sold');
+    is_deeply([ sort keys %answers ], [ 0, 'an error' ], 'after each of ' . @pieces . ' pieces, a sweep does nothing; nor is anything sold');
     $other->quit;
 
     $copy->sql('SELECT seckill_sweep()') if $server->edition eq 'plain';

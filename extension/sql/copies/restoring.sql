@@ -2,7 +2,8 @@
 --
 -- The session that loads holds an advisory lock until it disconnects. It may stay connected for long
 -- after, so the lock counts only while there is another sign: a dump sets the sequences after it has
--- begun every table, and a parallel restore has several sessions.
+-- begun every table, and a parallel restore has several sessions. The sequences come one by one, and
+-- an id that was drawn between two of them would be given again.
 
 CREATE OR REPLACE FUNCTION seckill.loader_lock() RETURNS bigint
 LANGUAGE sql IMMUTABLE RETURN x'7365636b6c6f6164'::bigint;
@@ -53,6 +54,7 @@ DECLARE
     lacks_sequences CONSTANT boolean := pg_sequence_last_value('seckill.change_ids') IS NULL;
     has_loader boolean := NOT pg_try_advisory_lock(seckill.loader_lock());
     restorers bigint;
+    is_setting_sequences boolean;
 BEGIN
     IF has_loader THEN
         -- Or else another session was asking the same.
@@ -66,9 +68,12 @@ BEGIN
     END IF;
 
     IF has_loader OR lacks_sequences THEN
-        SELECT count(*) INTO restorers FROM pg_stat_activity
-        WHERE datname = current_database() AND application_name = 'pg_restore';
+        SELECT count(*) FILTER (WHERE application_name = 'pg_restore'),
+               bool_or(query ^@ 'SELECT pg_catalog.setval(''seckill.'
+                       AND (state = 'active' OR state_change > clock_timestamp() - interval '5 s'))
+        INTO restorers, is_setting_sequences FROM pg_stat_activity WHERE datname = current_database();
         IF (lacks_sequences AND (has_loader OR restorers > 0)) OR restorers > 1
+           OR has_loader AND is_setting_sequences
            OR has_loader AND EXISTS (SELECT FROM pg_stat_progress_copy
                                      WHERE datname = current_database() AND command = 'COPY FROM')
         THEN
