@@ -165,6 +165,10 @@ SELECT seckill_forget('eve'), free_in(10), seckill_drop_sale(6, if_sold => 5);
 SELECT (SELECT count(*) FROM seckill.unit_data WHERE pool_id = 6), (SELECT count(*) FROM seckill.seat_maps WHERE sale_id = 6);
 SELECT * FROM seckill_check();
 
+-- A logical subscriber has the seats and not the sequence that numbers their rows.
+SELECT setval('seckill.row_ids', 1, false), seckill_create_sale(22, 'Annex', 0);
+SELECT seckill_add_seats(22, plan_of('xx'));
+
 -- The audit notices a seat that was taken from its order, and a row that searches would miss.
 UPDATE seckill.unit_data SET order_id = NULL WHERE pool_id = 21;
 DELETE FROM seckill.block_hints WHERE pool_id = 21;

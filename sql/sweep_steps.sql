@@ -62,6 +62,18 @@ SELECT work, sale_id, error FROM seckill.overdue;
 ALTER TABLE seckill.order_data DROP CONSTRAINT not_three;
 SELECT pg_sleep(1), seckill_sweep();
 
+-- One that refuses an expiry stops neither other sales' holds nor any line.
+SELECT count(*) FROM generate_series(21, 22) id, seckill_create_sale(id, 'Lamp', 1, hold => '1 hour') s,
+     seckill_execute(s, 'ann') o, seckill_extend(s, o.order_id, '2000-01-01');
+ALTER TABLE seckill.order_data ADD CONSTRAINT kept CHECK (sale_id <> 21 OR state = 'held');
+SELECT seckill_create_sale(23, 'Mug', 0, hold => '1 hour', allocation => 'waitlist');
+SELECT result, seckill_restock(23, 1) FROM seckill_enter(23, 'ann');
+SELECT seckill_sweep();
+SELECT sale_id, state FROM seckill.orders WHERE sale_id BETWEEN 21 AND 23 ORDER BY 1;
+SELECT work, sale_id FROM seckill.overdue;
+ALTER TABLE seckill.order_data DROP CONSTRAINT kept;
+SELECT seckill_sweep();
+
 -- Lines with nothing to do are not read, and the sweep writes nothing.
 SELECT count(*) FROM generate_series(100, 199) id,
      seckill_create_sale(id, 'Tray', 0, ends_at => '2100-01-01', hold => '1 hour', allocation => 'waitlist') s,

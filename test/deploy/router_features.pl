@@ -67,6 +67,21 @@ subtest 'a return, and a sweep of every shard' => sub {
     is($router->stock($large), '2|0|0', "so the gateway's sweep expires Bob's basket");
 };
 
+subtest 'entries for any member and for a later wave' => sub {
+    my ($gala, $early, $late) = @free_on_1[ -3 .. -1 ];
+    $router->sql(<<~"SQL");
+        SELECT seckill_create_group($gala, 'Gala', hold => '1 hour', allocation => 'waitlist');
+        SELECT seckill_create_sale($early, 'Wave 1', 0, group_id => $gala);
+        SELECT seckill_create_sale($late, 'Wave 2', 1, now() + '1 day', group_id => $gala);
+        SQL
+    is(verdict_of($gateway->request('PUT', "/v1/sales/$gala/entry", buyer => 'kim')), '200 entered', 'Kim enters for any');
+    is($router->sql("SELECT result, place FROM seckill_enter($late, 'lee')"),         'entered|2',   'and Lee for the later');
+    $router->sql("SELECT seckill_restock($early, 1); SELECT seckill_alter_sale($late, starts_at => now())");
+    $router->wait_until("SELECT count(*) = 2 FROM seckill.entries WHERE group_id = $gala AND state = 'offered'");
+    is($router->sql("SELECT sale_id FROM seckill.entries WHERE group_id = $gala ORDER BY place"), "$early\n$late", 'each gets a wave');
+    $router->sql("SELECT seckill_leave($gala, buyer) FROM unnest('{kim,lee}'::text[]) buyer; SELECT seckill_drop_sale($gala)");
+};
+
 subtest 'a line, its draw and a presale' => sub {
     my $console = $free_on_1[0];
     $router->sql(<<~"SQL");

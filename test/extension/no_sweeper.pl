@@ -27,6 +27,28 @@ for my $edition ($ENV{EDITION} // qw(native plain)) {
     is($shop->buy(20, 'bob'),                                       'sold_out', 'the line still comes first');
     is($shop->sql(q{SELECT state FROM seckill_entry(20, 'cat')}), 'offered',  'and is served');
 
+    $shop->sql(<<~'SQL');
+        SELECT seckill_create_sale(21, 'Concert', 0, hold => '1 hour', allocation => 'waitlist');
+        SELECT seckill_enter(21, 'cat');
+        SELECT seckill_add_seats(21, '[{"label": "1"}, {"label": "2"}, {"label": "3"}]');
+        SQL
+    my $book = q{SET statement_timeout = '1 min'; SELECT result FROM seckill_book('bob', '{21}', '{1}')};
+    is($shop->sql($book), 'seat_taken', 'a booking loses the seat that its own sweep offers to the line');
+    $shop->sql($LAPSE);
+    is($shop->sql($book), 'ok', 'and gets that of a lapsed hold, though others are free');
+
+    $shop->sql(<<~'SQL');
+        SELECT seckill_create_sale(22, 'Play', 0, max_attempts => 2, attempt_window => '1 hour');
+        SELECT seckill_add_seats(22, '[{"label": "1"}, {"label": "2"}]'), seckill_book('ann', '{22}', '{1}');
+        SQL
+    is(join(q{ }, map { $shop->sql(q{SELECT result FROM seckill_book('bob', '{22}', '{1}')}) } 1 .. 3),
+        'seat_taken seat_taken rate_limited', 'asking for a taken seat is an attempt');
+
+    $shop->sql(qq{SELECT seckill_create_sale(23, 'Lamp', 1, hold => '1 hour'), seckill_execute(23, 'ann'); $LAPSE;
+                  ALTER TABLE seckill.order_data ADD CONSTRAINT kept CHECK (sale_id <> 23 OR state = 'held')});
+    is($shop->buy(23, 'bob'), 'sold_out', 'a hold that cannot expire makes a refusal, and no error');
+    $shop->sql('ALTER TABLE seckill.order_data DROP CONSTRAINT kept');
+
     my $first = $shop->session;
     $shop->sql($LAPSE);
     $first->query_safe(q{BEGIN; SELECT seckill_execute(1, 'dan')});

@@ -26,6 +26,7 @@ step ann_books_the_lapsed { SELECT result FROM seckill_book('ann', ARRAY[1], ARR
 step ann_moves_eve { SELECT seckill_reseat(1, order_id, ARRAY['A1']) FROM seckill_result(1, 'eve'); }
 step ann_removes { SELECT seckill_remove_units(1, ARRAY['A1']); }
 step ann_locks_eves { SELECT label FROM seckill.unit_data WHERE label = 'A5' FOR UPDATE; }
+step ann_releases { SELECT seckill_release(1, order_id, 'ann') FROM seckill_result(1, 'ann'); }
 step ann_commits { COMMIT; }
 step ann_rolls_back { ROLLBACK; }
 
@@ -43,6 +44,17 @@ step bob_removes
     END $$;
 }
 step old_pays { SELECT seckill_confirm(1, order_id, 'late') FROM seckill_result(1, 'old'); }
+step old_snapshot { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM seckill.orders; }
+step old_pays_or_fails
+{
+    SET LOCAL statement_timeout = '1 min';
+    DO $$ BEGIN
+        ASSERT (SELECT seckill_confirm(1, order_id, 'late') FROM seckill_result(1, 'old')) = 'refund_needed';
+    EXCEPTION WHEN serialization_failure THEN
+    END $$;
+    COMMIT;
+}
+step more_seats { SELECT seckill_add_seats(1, jsonb_agg(jsonb_build_object('label', n))) FROM generate_series(1, 2000) n; }
 step eve_lapses { SELECT seckill_extend(1, order_id, '2000-01-01') FROM seckill_result(1, 'eve'); }
 step sweep { SELECT seckill_expire(1); }
 step seats { SELECT buyer_id, units FROM seckill.orders WHERE state IN ('held', 'confirmed') ORDER BY 1; }
@@ -64,6 +76,9 @@ permutation ann_moves_eve bob_moves_eve ann_commits seats
 # A late payment waits to learn whether its seat has gone.
 permutation ann_books_the_lapsed old_pays ann_commits seats
 permutation ann_books_the_lapsed old_pays ann_rolls_back seats
+
+# Its snapshot shows the seat taken, and no try would ever show it free.
+permutation more_seats ann_books_the_lapsed ann_commits old_snapshot ann_releases old_pays_or_fails seats
 
 # A seat is removed or sold, never both.
 permutation ann_removes bob_books_backwards ann_commits seats

@@ -112,13 +112,18 @@ DECLARE
     lanes int;
     uses_left int;
 BEGIN
-    SELECT l.lane INTO lane FROM seckill.code_lanes l
-    WHERE l.sale_id = owner_id AND l.code = code AND l.free > 0
-    ORDER BY random() LIMIT 1 FOR UPDATE SKIP LOCKED;
-    -- Those who come too late lock nothing.
-    IF FOUND OR (SELECT c.used >= c.uses FROM seckill.codes c
-                 WHERE c.sale_id = owner_id AND c.code = code) THEN
+    -- A lane that was emptied since the snapshot is not returned, but stays locked until a rollback.
+    BEGIN
+        SELECT l.lane INTO STRICT lane FROM seckill.code_lanes l
+        WHERE l.sale_id = owner_id AND l.code = code AND l.free > 0
+        ORDER BY random() LIMIT 1 FOR UPDATE SKIP LOCKED;
         RETURN lane;
+    EXCEPTION WHEN no_data_found THEN
+    END;
+
+    -- Those who come too late lock nothing.
+    IF (SELECT c.used >= c.uses FROM seckill.codes c WHERE c.sale_id = owner_id AND c.code = code) THEN
+        RETURN NULL;
     END IF;
 
     SELECT c.uses - c.used INTO uses_left FROM seckill.code_data c

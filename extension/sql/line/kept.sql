@@ -39,7 +39,7 @@ DECLARE
     free record;
     least_of_any int;
     wanted bigint[];
-    wanted_units bigint;
+    open_units numeric;
 BEGIN
     SELECT g.starts_at, g.ends_at, g.is_group,
            EXISTS (SELECT FROM seckill.draw_data d WHERE d.line_id = line_id AND d.seed IS NULL)
@@ -56,18 +56,20 @@ BEGIN
     free := seckill.free_units(line_id, asked);
     SELECT q.quantity INTO least_of_any FROM seckill.queue q WHERE line.is_group AND q.sale_id = line_id
     ORDER BY q.quantity LIMIT 1;
-    SELECT array_agg(s.sale_id), sum(least(s.units, free.cap)) INTO wanted, wanted_units
+    SELECT array_agg(s.sale_id) INTO wanted
     FROM unnest(free.sale_ids, free.units, free.limits) AS s (sale_id, units, per_buyer)
     WHERE least_of_any <= least(s.units, free.cap, s.per_buyer)
        OR (SELECT q.quantity FROM seckill.queue q WHERE q.sale_id = s.sale_id
            ORDER BY q.quantity LIMIT 1) <= least(s.units, free.cap);
 
-    -- Those who wait for other members come first only if the cap might not serve everybody.
+    -- Those who wait for other members come first only if the cap might not serve everybody. All
+    -- members count, since a basket or a crowd buys several at once, and so does a late payment's own.
+    open_units := (SELECT sum(u) FROM unnest(free.units) AS u);
     RETURN ARRAY(SELECT id FROM unnest(asked) AS id
                  WHERE wanted IS NOT NULL
                    AND (id = ANY (wanted)
-                        OR wanted_units + (SELECT sum(l.available) FROM seckill.lanes l
-                                           WHERE l.sale_id = id) > free.cap));
+                        OR open_units + (SELECT coalesce(sum(l.available), 0) FROM seckill.lanes l
+                                         WHERE l.sale_id = id AND id <> ALL (free.sale_ids)) > free.cap));
 END
 $$;
 COMMENT ON FUNCTION seckill.kept_for_line

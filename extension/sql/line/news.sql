@@ -192,7 +192,9 @@ BEGIN
     SELECT least(s.ends_at, s.group_ends_at) INTO closes_at FROM seckill.sale_data s WHERE s.sale_id = id
     FOR NO KEY UPDATE SKIP LOCKED;
     IF NOT FOUND THEN
-        RETURN 0;
+        PERFORM seckill.take_chores('end', id)
+        WHERE NOT EXISTS (SELECT FROM seckill.sale_data s WHERE s.sale_id = id);
+        RETURN NULL;
     END IF;
 
     taken := seckill.take_chores('end', id);
@@ -219,4 +221,5 @@ BEGIN
     RETURN 0;
 END
 $$;
-COMMENT ON FUNCTION seckill.tend_end IS 'private: writes the event finished if it is due; returns 1 if so';
+COMMENT ON FUNCTION seckill.tend_end
+IS 'private: writes the event finished if it is due; returns 1 if so, and NULL if it cannot have the sale';

@@ -28,6 +28,52 @@ RETURN coalesce((SELECT clock_timestamp() > statement_timestamp() + allowed - le
                  FROM nullif(current_setting('statement_timeout')::interval, '0') AS allowed), false);
 COMMENT ON FUNCTION seckill.is_near_timeout IS 'private: whether another step could meet statement_timeout';
 
+CREATE OR REPLACE FUNCTION seckill.warn_of_failure(id bigint, code text, reason text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE WARNING USING ERRCODE = code, MESSAGE = format('the sweep of sale %s failed: %s', id, reason);
+END
+$$;
+COMMENT ON FUNCTION seckill.warn_of_failure IS 'private: logs an error that stopped the sweep of one sale';
+
+-- A shop's constraint may refuse an expiry in one sale. Baskets go apart, since they reach into others.
+CREATE OR REPLACE FUNCTION seckill.expire_by_sale(sale_ids bigint[], max_orders int, OUT done bigint,
+                                                  OUT has_more boolean)
+LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
+DECLARE
+    per_sale CONSTANT int := 500;
+    due record;
+    expired bigint;
+BEGIN
+    SELECT 0, false INTO done, has_more;
+    FOR due IN
+        SELECT h.sale_id, (array_agg(h.sale_id))[:per_sale] AS ids, (array_agg(h.order_id))[:per_sale] AS numbers,
+               (array_agg(h.is_in_basket))[:per_sale] AS are_in_baskets
+        FROM (SELECT o.sale_id, o.order_id, o.basket_id IS NOT NULL AS is_in_basket FROM seckill.order_data o
+              WHERE o.state = 'held' AND o.expires_at <= seckill.clock() OFFSET 0) h
+        WHERE sale_ids IS NULL OR h.sale_id = ANY (sale_ids)
+        GROUP BY h.sale_id, h.is_in_basket ORDER BY count(*), h.sale_id
+    LOOP
+        IF done >= max_orders OR done > 0 AND seckill.is_near_timeout() THEN
+            has_more := true;
+            RETURN;
+        END IF;
+        BEGIN
+            expired := seckill.expire_holds(due.ids, due.numbers, due.are_in_baskets);
+            done := done + expired;
+            has_more := has_more OR expired >= per_sale;
+        EXCEPTION
+            WHEN transaction_rollback THEN
+                RAISE;
+            WHEN OTHERS THEN
+                PERFORM seckill.warn_of_failure(due.sale_id, SQLSTATE, SQLERRM);
+        END;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION seckill.expire_by_sale
+IS 'private: expires some holds of each of these sales or (NULL) of all, and passes over one that fails';
+
 -- The oldest go first. But behind a backlog, those that have lapsed since the last sweep are also taken
 -- one from each sale in turn. So no sale waits for another's crowd, which is read once.
 CREATE OR REPLACE FUNCTION seckill.sweep_holds(OUT done bigint, OUT has_more boolean)
@@ -59,6 +105,11 @@ BEGIN
         HAVING count(*) > 0;
         done := done + coalesce(expired, 0);
     END IF;
+EXCEPTION
+    WHEN transaction_rollback THEN
+        RAISE;
+    WHEN OTHERS THEN
+        SELECT * INTO done, has_more FROM seckill.expire_by_sale(NULL, per_step * max_steps);
 END
 $$;
 COMMENT ON FUNCTION seckill.sweep_holds IS 'private: expires a bounded number of lapsed holds';
@@ -80,8 +131,7 @@ EXCEPTION
     WHEN transaction_rollback THEN
         RAISE;
     WHEN OTHERS THEN
-        RAISE WARNING USING ERRCODE = SQLSTATE,
-            MESSAGE = format('the sweep of sale %s failed: %s', id, SQLERRM);
+        PERFORM seckill.warn_of_failure(id, SQLSTATE, SQLERRM);
         taken := seckill.take_chores(kind, id);
         PERFORM seckill.add_chore(kind, id, clock_timestamp() + '1 second',
                                   coalesce(taken.stuck_since, taken.due_at), SQLERRM);
@@ -89,7 +139,8 @@ END
 $$;
 COMMENT ON FUNCTION seckill.do_chore IS 'private: one step of a chore, which is put off if it fails';
 
--- A chore that is left unfinished comes back behind the others.
+-- A chore that is left unfinished comes back behind the others. One that an open transaction has, or
+-- whose sale it has, stays in front, and so must cost no effort.
 CREATE OR REPLACE FUNCTION seckill.do_chores(sale_ids bigint[], OUT done bigint, OUT has_more boolean)
 LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off
 SET plan_cache_mode = force_generic_plan AS $$
@@ -107,7 +158,7 @@ BEGIN
         has_more := false;
         seen := finished;
         FOR chore IN
-            SELECT c.kind, c.sale_id, c.kind || c.sale_id AS name FROM seckill.chores c
+            SELECT c.ctid, c.kind, c.sale_id, c.kind || c.sale_id AS name FROM seckill.chores c
             WHERE c.due_at <= seckill.clock() AND (sale_ids IS NULL OR c.sale_id = ANY (sale_ids))
             ORDER BY c.due_at
         LOOP
@@ -117,7 +168,10 @@ BEGIN
                 RETURN;
             END IF;
 
+            PERFORM FROM seckill.chores c WHERE c.ctid = chore.ctid FOR UPDATE SKIP LOCKED;
+            CONTINUE WHEN NOT FOUND;
             step := seckill.do_chore(chore.kind, chore.sale_id);
+            CONTINUE WHEN step.done IS NULL;
             done := done + step.done;
             effort := effort + effort_to_look + step.effort;
             has_more := has_more OR step.has_more;
@@ -200,7 +254,7 @@ BEGIN
     LOOP
         CONTINUE WHEN NOT seckill.is_due(scope.ids);
         EXIT WHEN NOT (pg_try_advisory_xact_lock(x'736b7377'::int, 0) AND seckill.may_sweep());
-        done := done + @extschema@.seckill_expire(scope.line_id, max_orders);
+        done := done + (seckill.expire_by_sale(scope.ids, max_orders)).done;
         done := done + (seckill.do_chores(scope.ids)).done;
     END LOOP;
     RETURN done > 0;

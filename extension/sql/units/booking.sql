@@ -40,6 +40,28 @@ END
 $$;
 COMMENT ON FUNCTION seckill.check_booking IS 'private: raises 22023 unless the arrays make a booking';
 
+-- Where no worker runs, the try that was rolled back may have swept and counted an attempt, so both are
+-- done again. That sweep may have offered the very seat, or may now free it.
+CREATE OR REPLACE FUNCTION seckill.refuse_booking(buyer_id text, ids bigint[], chosen text[]) RETURNS text[]
+LANGUAGE plpgsql AS $$
+DECLARE
+    has_worker CONSTANT boolean := @extschema@.seckill_has_worker();
+    refusals text[];
+BEGIN
+    PERFORM seckill.sweep_for_buyer(ids) WHERE NOT has_worker;
+    refusals := ARRAY(SELECT seckill.seat_refusal(i.id, i.labels::text[])
+                      FROM unnest(ids, chosen) AS i (id, labels));
+    IF NOT has_worker AND array_remove(refusals, NULL) <> '{}' THEN
+        PERFORM seckill.allows_attempt(scope.id, buyer_id, 'buying')
+        FROM (SELECT DISTINCT coalesce(s.group_id, s.sale_id) FROM seckill.sale_data s
+              WHERE s.sale_id = ANY (ids)) AS scope (id);
+    END IF;
+    RETURN refusals;
+END
+$$;
+COMMENT ON FUNCTION seckill.refuse_booking
+IS 'private: why each item cannot have its seats; only NULLs if the booking should be tried again';
+
 -- A booking is a basket, so it meets every rule that a basket does, and meets them first. The engine
 -- comes back for the chosen seats in seckill.follow_orders(), which raises SK002 if one is not free.
 CREATE OR REPLACE FUNCTION seckill_book(
@@ -86,8 +108,7 @@ BEGIN
             RETURN;
         EXCEPTION WHEN SQLSTATE 'SK002' THEN
             basket.lacks_seats := false;
-            refusals := ARRAY(SELECT seckill.seat_refusal(i.id, i.labels::text[])
-                              FROM unnest(basket.ids, basket.chosen) AS i (id, labels));
+            refusals := seckill.refuse_booking(buyer_id, basket.ids, basket.chosen);
         END;
     END LOOP;
 

@@ -72,7 +72,11 @@ DECLARE
     unit record;
 BEGIN
     IF missed <> '{}' THEN
-        SELECT u.pool_id, u.ctid INTO unit FROM seckill.unit_data u WHERE u.place = missed[1];
+        SELECT u.pool_id, u.ctid, u.order_id INTO unit FROM seckill.unit_data u WHERE u.place = missed[1];
+        -- The C engine decides by the latest rows, and another try would have this snapshot again.
+        IF seckill.has_old_snapshot() AND (NOT FOUND OR seckill.is_free(unit.order_id) <> are_free) THEN
+            RAISE serialization_failure USING MESSAGE = 'could not serialize access due to concurrent update';
+        END IF;
         PERFORM seckill.give_way_to_unit(unit.pool_id, unit.ctid);
     END IF;
 END

@@ -46,13 +46,15 @@ $$;
 COMMENT ON FUNCTION seckill.lock_pool IS 'private: locks a sale or group that may own units of that kind';
 
 -- nextval() would move the session's lastval(), and seckill.next_id() can leap too far for a place.
+-- Logical replication brings the units and not the sequence.
 CREATE OR REPLACE FUNCTION seckill.next_row_id() RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
     id bigint;
 BEGIN
     PERFORM pg_advisory_xact_lock(x'7365636b726f7773'::bigint);
-    id := setval('seckill.row_ids', coalesce(pg_sequence_last_value('seckill.row_ids'), 0) + 1);
+    id := setval('seckill.row_ids', 1 + greatest(0, pg_sequence_last_value('seckill.row_ids'),
+                                                 (SELECT seckill.row_of(max(place)) FROM seckill.unit_data)));
     RAISE SQLSTATE 'SK000';
 EXCEPTION WHEN SQLSTATE 'SK000' THEN
     RETURN id;

@@ -73,15 +73,15 @@ sub sales_that_fit {
     } $self->sales_in($entry->{sale});
 }
 
-# Whether a wish that waits fits the sale's units, or those of other members with which they exceed
-# the cap. Someone at the limit counts until their turn comes, and so does a paused member.
+# Whether a wish that waits fits the sale's units, or another member's while the cap might not serve
+# all members. Someone at the limit counts until their turn comes, and so does a paused member.
 sub line_comes_first {
     my ($self, $id) = @_;
     my ($scope, $free) = ($self->scope_of($id), $self->free_units($id));
     return 0 if !$self->makes_offers($id) || $scope->{ended} || $scope->{not_started};
-    my %wanted = map { $_->{id} => min(@{$free}{ 'cap', $_->{id} }) }
-      map { $self->sales_that_fit($_, $free) } map { waiting_on($_) } $self->tickets($id);
-    return $wanted{$id} || (%wanted && sum0(values %wanted) + $self->sale($id)->{available} > $free->{cap});
+    my %wanted = map { $_->{id} => 1 } map { $self->sales_that_fit($_, $free) } map { waiting_on($_) } $self->tickets($id);
+    my $others = sum0 map { $free->{ $_->{id} } } grep { $_->{id} != $id } $self->sales_in($scope->{id});
+    return $wanted{$id} || (%wanted && $others + $self->sale($id)->{available} > $free->{cap});
 }
 
 sub short_of_stock {
