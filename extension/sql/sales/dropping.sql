@@ -157,14 +157,17 @@ DECLARE
     sold bigint;
     others record;
 BEGIN
+    -- The first counts spare a running sale a stall. The last has waited for open purchases.
+    PERFORM seckill.refuse_live_holds(sale.sale_id, sum(o.quantity)) FROM seckill.order_data o
+    WHERE o.sale_id = ANY (ids) AND o.state = 'held' AND o.expires_at > seckill.clock();
+
+    -- The line comes before the orders, as it does for whoever leaves it or is erased.
+    PERFORM seckill.drop_line(sale, ids);
+
     -- With every argument, so that no overload in that schema can match as well.
     PERFORM @extschema@.seckill_expire(sale_id, NULL::int);
-
-    -- The first count spares a running sale a stall. The second has waited for open purchases.
     PERFORM seckill.refuse_live_holds(sale.sale_id, sum(l.held))
     FROM seckill.lanes l WHERE l.sale_id = ANY (ids[:greatest(cardinality(ids) - 1, 1)]);
-
-    PERFORM seckill.drop_line(sale, ids);
 
     -- From here on, a call about one of the orders waits for this transaction.
     DELETE FROM seckill.secrets k WHERE k.sale_id = ANY (ids);
