@@ -76,7 +76,7 @@ query_run(Request *request, const Query *query)
     for (int i = 0; i < query->parameter_count; i++)
         if (query->parameters[i])
             pending->parameters[i] = h2o_strdup(NULL, query->parameters[i], SIZE_MAX).base;
-    metric_add(METRIC_QUERIES, 1);
+    metric_add(METRIC_QUERIES, query->pool != POOL_HEALTH); /* a scrape does not count itself */
     pool_submit(pools[query->pool], &pending->job);
 }
 
