@@ -307,11 +307,11 @@ begin_batch(SkBatch *batch, SkRequest *requests, int count)
 }
 
 static bool
-try_until_answered(SkBatch *batch, const SkRequest *requests, int count)
+try_until_answered(SkBatch *batch, const SkRequest *requests, int count, bool may_wait)
 {
     while (!try_batch(batch))
     {
-        if (batch->way == SK_AS_OFFERS && sk_locks_have_blocker(&batch->locks))
+        if (!may_wait && sk_locks_have_blocker(&batch->locks))
         {
             sk_locks_release(&batch->locks);
             return false;
@@ -328,6 +328,21 @@ try_until_answered(SkBatch *batch, const SkRequest *requests, int count)
     return true;
 }
 
+/* Others may be waiting for the rows that were swept, so rather than wait the refusals stand. */
+static void
+try_after_sweep(SkBatch *batch, const SkRequest *requests, int count)
+{
+    SkItem *refused = palloc(batch->item_count * sizeof(SkItem));
+
+    for (int i = 0; i < batch->item_count; i++)
+        refused[i] = *batch->items[i].item;
+    batch->tried_at = GetCurrentTimestamp();
+    if (try_until_answered(batch, requests, count, false))
+        return;
+    for (int i = 0; i < batch->item_count; i++)
+        *batch->items[i].item = refused[i];
+}
+
 /*
  * Answers every item, and returns true. Offers alone do not wait: if an open transaction is in
  * their way, nothing is written and this returns false.
@@ -339,13 +354,10 @@ sk_purchase(SkWay way, SkRequest *requests, int count)
 
     begin_batch(&batch, requests, count);
     batch.tried_at = batch.called_at;
-    if (!try_until_answered(&batch, requests, count))
+    if (!try_until_answered(&batch, requests, count, way != SK_AS_OFFERS))
         return false;
     if (way != SK_AS_OFFERS && sk_sweep_for_buyers(requests, count))
-    {
-        batch.tried_at = GetCurrentTimestamp();
-        try_until_answered(&batch, requests, count);
-    }
+        try_after_sweep(&batch, requests, count);
 
     for (int i = 0; i < batch.item_count; i++)
         if (batch.items[i].item->order != NULL && batch.items[i].item->result != SK_OK)

@@ -41,8 +41,8 @@ typedef struct Step
 } Step;
 
 static const char *const order_relations[] = {
-    "sale_data", "secrets", "lanes",   "order_data", "consumer_data", "event_runs",
-    "event_ids", "tallies", "baskets", "chores",     "sweep_clock",   NULL};
+    "sale_data", "secrets", "lanes",  "order_data",  "consumer_data", "event_runs",  "event_ids",
+    "tallies",   "baskets", "chores", "sweep_clock", "unit_data",     "block_hints", NULL};
 static const char *const line_relations[] = {
     "lines",      "entry_data",   "queue",       "arrivals",    "line_counts", "draw_data",
     "draw_piles", "ticket_pages", "place_pages", "change_data", NULL};

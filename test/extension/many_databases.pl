@@ -48,6 +48,23 @@ $server->safe_psql($broken, 'ALTER TABLE seckill.order_data DROP CONSTRAINT neve
 $server->reload;
 ok(has_expired($broken) && has_expired($locked), 'both catch up afterwards');
 
+for my $table (qw(unit_data block_hints)) {
+    $server->safe_psql($locked, <<~'SQL');
+        SELECT seckill_create_sale(2, 'Play', 0, hold => '1 hour');
+        SELECT seckill_add_seats(2, '[{"label": "1"}]'), seckill_execute(2, 'ann');
+        SQL
+    $migration = $server->background_psql($locked);
+    $migration->query_safe("BEGIN; LOCK seckill.$table");
+    $server->safe_psql($locked, q{SELECT seckill_extend(2, order_id, now()) FROM seckill_result(2, 'ann')});
+    for my $round (1, 2) {
+        lapse_a_hold($broken, "$table $round");
+        ok(has_expired($broken), "nor does a lock on $table keep the slot");
+    }
+    $migration->query_safe('COMMIT');
+    $migration->quit;
+    $server->safe_psql($locked, 'SELECT seckill_drop_sale(2)');
+}
+
 my $closing = pop @healthy;
 lapse_a_hold($closing, 'cy');
 is($server->sqlstate("DROP DATABASE $closing"), '00000', 'a database can be dropped while a hold is due');

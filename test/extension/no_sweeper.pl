@@ -54,6 +54,30 @@ for my $edition ($ENV{EDITION} // qw(native plain)) {
     $first->query_safe(q{BEGIN; SELECT seckill_execute(1, 'dan')});
     is($shop->buy(2, 'eve'), 'sold_out', 'one buyer sweeps at a time, and nobody waits for them');
     $first->query_safe('COMMIT');
+
+    # Whoever a buyer waited for after their sweep might be waiting for the rows that it changed.
+    $shop->sql(<<~"SQL");
+        SELECT seckill_create_sale(id, 'Jug', 1, hold => '1 hour') FROM generate_series(24, 26) id;
+        SELECT seckill_create_sale(27, 'Opera', 0, per_buyer => 2, hold => '1 hour');
+        SELECT seckill_add_seats(27, '[{"label": "1"}, {"label": "2"}, {"label": "3"}]');
+        SELECT seckill_book('ann', '{27}', '{1}');
+        SELECT seckill_execute(24, 'ann'), seckill_execute(26, 'ann');
+        $LAPSE;
+        SQL
+    my $impatient = q{SET lock_timeout = '2s'; SELECT string_agg(result, ' ') FROM};
+    $first->query_safe(q{BEGIN; SELECT seckill_execute(25, 'dan')});
+    is( eval { $shop->sql(qq{$impatient seckill_checkout('bob', '{24,25}')}) },
+        'sold_out not_bought',
+        'a buyer who has swept keeps their refusal rather than wait for a unit');
+    is($shop->stock(24), '1|0|0', 'and their sweep stands');
+    if ($edition eq 'plain') {
+        $first->query_safe(q{SELECT seckill.lock_buyers('{26}', '{bob}')});
+        is(eval { $shop->sql(qq{$impatient seckill_execute(26, 'bob')}) }, 'sold_out', 'or for a batch that has them');
+    }
+    $first->query_safe('ROLLBACK');
+    $first->query_safe(q{BEGIN; SELECT FROM seckill.unit_data WHERE pool_id = 27 AND label = '2' FOR UPDATE});
+    is(eval { $shop->sql(qq{$impatient seckill_book('bob', '{27,27}', '{1,2}')}) }, 'seat_taken', 'or for a seat');
+    $first->query_safe('COMMIT');
     $first->quit;
 
     is( $shop->sql(qq{SELECT seckill_sweep(); SELECT seckill_execute(4, 'bob'); $LAPSE;

@@ -233,7 +233,13 @@ $$;
 COMMENT ON PROCEDURE seckill_keep_sweeping
 IS 'sweep and commit until nothing is due and that long has passed, or statement_timeout is near';
 
--- One buyer at a time sweeps, since two who went on to wait for each other's units would deadlock.
+CREATE OR REPLACE FUNCTION seckill.buyers_may_sweep() RETURNS boolean
+LANGUAGE sql
+RETURN (seckill.swept_at() > clock_timestamp() - interval '10 seconds'
+        OR NOT nullif(current_setting('seckill.expiry_worker', true), '')::boolean) IS NOT TRUE;
+COMMENT ON FUNCTION seckill.buyers_may_sweep IS 'private: whether nothing else sweeps, and sweeping is not off';
+
+-- One buyer at a time sweeps. The caller keeps the rows that this changes, so it must not go on to wait.
 CREATE OR REPLACE FUNCTION seckill.sweep_for_buyer(sale_ids bigint[]) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -241,8 +247,7 @@ DECLARE
     scope record;
     done bigint := 0;
 BEGIN
-    IF seckill.swept_at() > clock_timestamp() - interval '10 seconds'
-       OR NOT nullif(current_setting('seckill.expiry_worker', true), '')::boolean THEN
+    IF NOT seckill.buyers_may_sweep() THEN
         RETURN false;
     END IF;
 

@@ -136,6 +136,12 @@ BEGIN
               SELECT d.due_at FROM seckill.draw_data d WHERE d.line_id = id
               UNION ALL
               SELECT greatest(queue.next_beat, clock_timestamp() + '100 ms') WHERE queue.next_beat IS NOT NULL
+              UNION ALL
+              -- A transaction from before the sale had a line leaves no chore, so look ever more rarely.
+              SELECT clock_timestamp() + greatest('1 second', clock_timestamp() - c.changed_at)
+              FROM seckill.change_data c
+              WHERE c.sale_id = id AND c.details #>> '{allocation,from}' = 'first_come'
+                AND EXISTS (SELECT FROM seckill.line_counts n WHERE n.line_id = id AND n.waiting > 0)
              ) AS t (moment)
         WHERE t.moment > began_at;
     END IF;

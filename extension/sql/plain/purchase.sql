@@ -78,8 +78,8 @@ $$;
 COMMENT ON FUNCTION seckill.buyers_to_lock IS 'private: whose locks an allotment needs';
 
 CREATE OR REPLACE FUNCTION seckill.try_purchase(batch seckill.batch, terms seckill.buying_terms[],
-    called_at timestamptz, OUT plan seckill.allotment, OUT won seckill.item[], OUT first_id bigint,
-    OUT bought_at timestamptz)
+    called_at timestamptz, may_wait boolean, OUT plan seckill.allotment, OUT won seckill.item[],
+    OUT first_id bigint, OUT bought_at timestamptz)
 LANGUAGE plpgsql AS $$
 DECLARE
     way CONSTANT text := batch.way;
@@ -95,7 +95,7 @@ BEGIN
     END IF;
 
     locked := seckill.buyers_to_lock(way, items, plan);
-    IF way <> 'offers' THEN
+    IF may_wait THEN
         are_new := seckill.lock_buyers(locked.scope_ids, locked.buyer_ids);
     ELSIF false = ANY (seckill.try_locking_buyers(locked.scope_ids, locked.buyer_ids)) THEN
         PERFORM seckill.give_way('buyer');
@@ -165,7 +165,7 @@ DECLARE
     called_at CONSTANT timestamptz := clock_timestamp();
     terms seckill.buying_terms[] := seckill.terms_for(batch.sale_ids);
     tries int := 0;
-    may_sweep boolean := batch.way <> 'offers';
+    may_wait boolean := batch.way <> 'offers';
     done record;
     plan seckill.allotment;
     won seckill.item[];
@@ -185,16 +185,18 @@ BEGIN
 
     LOOP
         BEGIN
-            done := seckill.try_purchase(batch, terms, called_at);
+            done := seckill.try_purchase(batch, terms, called_at, may_wait);
             plan := done.plan;
-            EXIT WHEN NOT may_sweep OR plan.new_orders > 0
+            EXIT WHEN NOT may_wait OR plan.new_orders > 0
                       OR NOT plan.results && '{sold_out,insufficient_stock,entry_required,limit_reached}';
-            may_sweep := false;
             EXIT WHEN NOT seckill.sweep_for_buyer(batch.sale_ids);
+            may_wait := false;
         EXCEPTION WHEN SQLSTATE 'SK001' THEN
             IF batch.way = 'offers' AND SQLERRM <> 'change' THEN
                 RETURN;
             END IF;
+            -- Others may be waiting for the rows that were swept, so rather than wait the refusals stand.
+            EXIT WHEN NOT may_wait AND SQLERRM <> 'change';
             tries := tries + 1;
             PERFORM seckill.wait_for(SQLERRM, called_at, tries);
             terms := seckill.terms_for(batch.sale_ids);

@@ -40,7 +40,9 @@ BEGIN
       AND NOT EXISTS (SELECT FROM unnest(buyer_ids) AS b, seckill.first_order(b, id, id))
     ORDER BY 2;
     IF NOT FOUND THEN
-        PERFORM seckill.sweep_for_buyer(ARRAY[id]);
+        IF seckill.buyers_may_sweep() AND seckill.is_due(ARRAY[id]) THEN
+            RETURN NULL;
+        END IF;
         RETURN (SELECT ('sold_out', NULL, NULL, NULL)::seckill.outcome
                 WHERE NOT EXISTS (SELECT FROM seckill.lanes l WHERE l.sale_id = id AND l.available > 0)
                   AND NOT EXISTS (SELECT FROM unnest(buyer_ids) AS b, seckill.first_order(b, id, id))

@@ -74,6 +74,8 @@ SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off
 SET plan_cache_mode = force_generic_plan AS $$
 #variable_conflict use_variable
 DECLARE
+    patience CONSTANT text := current_setting('lock_timeout');
+    may_have_swept boolean := false;
     basket record;
     answer record;
     refusals text[];
@@ -87,6 +89,10 @@ BEGIN
 
     WHILE refusals IS NULL OR array_remove(refusals, NULL) = '{}' LOOP
         BEGIN
+            -- Others may be waiting for the rows that were swept, so rather than wait the refusal stands.
+            IF may_have_swept THEN
+                PERFORM set_config('lock_timeout', '100ms', true);
+            END IF;
             PERFORM set_config('seckill_units.seats', basket.wish::text, true);
             SELECT array_agg(c.result) AS results, array_agg(c.order_id) AS order_ids,
                    array_agg(c.state) AS states, array_agg(c.expires_at) AS ends,
@@ -95,6 +101,9 @@ BEGIN
             FROM @extschema@.seckill_checkout(buyer_id, basket.ids, basket.quantities, basket.tokens,
                                               request_id, basket.max_prices) c;
             PERFORM set_config('seckill_units.seats', '', true);
+            IF may_have_swept THEN
+                PERFORM set_config('lock_timeout', patience, true);
+            END IF;
             IF answer.results[1] = 'ok' AND basket.lacks_seats THEN
                 RAISE SQLSTATE 'SK002';
             END IF;
@@ -106,9 +115,18 @@ BEGIN
                                 unnest(answer.order_ids), unnest(answer.states), unnest(answer.ends),
                                 unnest(answer.basket_ids);
             RETURN;
-        EXCEPTION WHEN SQLSTATE 'SK002' THEN
-            basket.lacks_seats := false;
-            refusals := seckill.refuse_booking(buyer_id, basket.ids, basket.chosen);
+        EXCEPTION
+            WHEN SQLSTATE 'SK002' THEN
+                basket.lacks_seats := false;
+                may_have_swept := may_have_swept
+                                  OR NOT @extschema@.seckill_has_worker() AND seckill.buyers_may_sweep();
+                refusals := seckill.refuse_booking(buyer_id, basket.ids, basket.chosen);
+            WHEN lock_not_available THEN
+                IF NOT may_have_swept THEN
+                    RAISE;
+                END IF;
+                refusals := ARRAY(SELECT CASE WHEN c <> '{}' THEN 'seat_taken' END FROM unnest(basket.chosen) c);
+                EXIT;
         END;
     END LOOP;
 
