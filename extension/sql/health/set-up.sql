@@ -99,8 +99,8 @@ LANGUAGE sql STABLE AS $$
                   coalesce(offer_hold, hold)),
            'Give the sale a later ends_at, or a shorter offer_hold.'
     FROM seckill.sale_data
-    WHERE allocation <> 'first_come' AND ends_at > seckill.clock() AND ends_at < 'infinity'
-      AND allocation <> 'room' AND starts_at + coalesce(offer_hold, hold) >= ends_at
+    WHERE least(ends_at, group_ends_at) > seckill.clock() AND least(ends_at, group_ends_at) < 'infinity'
+      AND allocation IN ('waitlist', 'draw') AND starts_at + coalesce(offer_hold, hold) >= ends_at
     UNION ALL
     SELECT 'warning', d.line_id, 'winners_untold',
            'No consumer reads the event "created", so nobody will tell the winners of their offers.',
