@@ -102,7 +102,7 @@ inBothLanguages("the answer for one size is not shown under another", async (t, 
   assert.equal(await till(page).getByRole("status").textContent(), "");
   await press(page, "buy");
   await sees(page, label("won"));
-  assert.equal(await page.locator("#news").textContent(), "");
+  await eventually(() => page.locator("#news").textContent(), "");
 });
 
 inBothLanguages("signing out leaves no basket, place or message for the next person", async (t, { n, locale, say, press }) => {

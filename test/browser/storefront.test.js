@@ -33,7 +33,7 @@ test("a visitor finds a sale named in markup, registers, buys, and is sent to pa
   await sees(page, "Reserved for 10 minutes");
   assert.equal(await page.getByRole("heading", { level: 1 }).textContent(), HOSTILE_NAME);
   assert.equal(await page.locator(".description").textContent(), HOSTILE_NAME);
-  assert.equal(await page.title(), `${HOSTILE_NAME} · Flash sales`);
+  await eventually(() => page.title(), `${HOSTILE_NAME} · Flash sales`);
   assert.deepEqual(await page.locator(".price > *").allTextContents(), ["$79.90", "$200.00", "−60%"]);
   await eventually(() => page.locator("main img").evaluate((image) => image.naturalWidth), 40);
 

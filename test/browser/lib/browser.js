@@ -138,6 +138,8 @@ export async function doubleTap(locator, between, gapMs = 450) {
     await devTools.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [point], timestamp });
     await devTools.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [], timestamp: timestamp + 0.01 });
   }
+  // The first tap is stamped in the past, and no event can be older than its page.
+  await locator.page().waitForFunction((ageMs) => performance.now() > ageMs, gapMs + 100);
   const startS = (Date.now() - gapMs - 50) / 1000;
   await tap(startS);
   await between();
