@@ -32,9 +32,9 @@ $$;
 COMMENT ON FUNCTION seckill.position_of IS 'private: the last event that a consumer acknowledged';
 
 -- One statement and one snapshot: a consumer that it cannot see subscribed after every event that
--- it can.
+-- it can. The rows go in the order of the index, in which all others lock them.
 CREATE OR REPLACE FUNCTION seckill.remove_acknowledged() RETURNS bigint
-LANGUAGE sql
+LANGUAGE sql SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off
 BEGIN ATOMIC
     WITH done AS (SELECT coalesce(max(removed_through), 0) AS after,
                          coalesce(min(acknowledged), seckill.last_event_id()) AS through
@@ -47,7 +47,7 @@ END;
 COMMENT ON FUNCTION seckill.remove_acknowledged IS 'private: deletes events that nobody needs';
 
 CREATE OR REPLACE FUNCTION seckill.advance(consumer text, through bigint) RETURNS void
-LANGUAGE plpgsql SET enable_bitmapscan = off AS $$
+LANGUAGE plpgsql AS $$
 #variable_conflict use_variable
 BEGIN
     UPDATE seckill.consumer_data c SET acknowledged = through
