@@ -1,7 +1,7 @@
 // All that the checkout asks of the database. Each call is one statement, needs only settle access,
 // and is safe to repeat.
 
-import { timingSafeEqual } from "node:crypto";
+import { createHash, timingSafeEqual } from "node:crypto";
 import pg from "pg";
 import { log, messageOf } from "./common.js";
 
@@ -14,15 +14,20 @@ const MAX_TITLE = 120;
 /** For an order of a sale without holds. */
 const PAGE_LIFE_MS = 3_600_000;
 
-/** A piece of the order's token tells this shop's payments from another's on the same account. */
-const MARK_LENGTH = 8;
+/**
+ * A payment's key ends in two marks, which tell this shop's from another's on the same account. That of
+ * the order's token outlasts a change of address, and that of the shop's address outlasts the sale.
+ */
+const MARK_LENGTH = 7;
+
+const PAYMENT_ID = `sale_id AS "saleId", order_id AS "orderId", payment_ref AS "paymentRef"`;
+
+/** A refund that has failed would fail again, and a stray's goods may have been sent. Both are an operator's business. */
+const OURS_TO_PAY = "state = 'due' AND failures = 0 AND reason <> 'no_order' AND amount > 0";
 
 const PAYABLE = "coalesce(b.to_pay > 0, b.state = 'held') AND coalesce(b.expires_at > now(), true)";
 
 const isId = (/** @type {string} */ text) => /^-?\d{1,19}$/.test(text) && BigInt.asIntN(64, BigInt(text)) === BigInt(text);
-
-/** @type {(saleId: string, orderId: string, token: string) => string} */
-const keyOf = (saleId, orderId, token) => `sk_${saleId.replace("-", "n")}_${orderId}_${token.slice(0, MARK_LENGTH)}`;
 
 /** @param {string} key */
 function idsIn(key) {
@@ -32,9 +37,14 @@ function idsIn(key) {
 
 export class Ledger {
   #pool;
+  #shopMark;
 
-  /** @param {string} address a postgresql:// URI, or empty for the PG* variables */
-  constructor(address) {
+  /**
+   * @param {string} address a postgresql:// URI, or empty for the PG* variables
+   * @param {URL} shopUrl
+   */
+  constructor(address, shopUrl) {
+    this.#shopMark = createHash("sha256").update(shopUrl.href).digest("hex").slice(0, MARK_LENGTH);
     if (address && !/^postgres(ql)?:\/\//.test(address)) throw new Error("CHECKOUT_DATABASE must be a postgresql:// URI");
     this.#pool = new pg.Pool({
       connectionString: address, max: 8, application_name: "seckill-checkout", connectionTimeoutMillis: TIMEOUT_MS, query_timeout: TIMEOUT_MS,
@@ -65,7 +75,8 @@ export class Ledger {
     if (!bill || !timingSafeEqual(Buffer.from(token), Buffer.from(bill.token))) return undefined;
     if (bill.to_pay === null || !bill.currency) throw new Error("it has no price or no currency");
     return {
-      key: keyOf(bill.sale_id, bill.order_id, bill.first_token), title: [...bill.name].slice(0, MAX_TITLE).join(""),
+      key: `sk_${bill.sale_id.replace("-", "n")}_${bill.order_id}_${bill.first_token.slice(0, MARK_LENGTH)}${this.#shopMark}`,
+      title: [...bill.name].slice(0, MAX_TITLE).join(""),
       amount: bill.to_pay, currency: bill.currency.toUpperCase(), endsAt: Date.now() + Number(bill.left_ms ?? PAGE_LIFE_MS),
     };
   }
@@ -92,12 +103,14 @@ export class Ledger {
     return new Set(rows.map(({ key }) => key));
   }
 
-  /** @type {(key: string) => Promise<"ours" | "another's" | "unknown">} */
-  async whose(key) {
-    const [saleId, orderId] = idsIn(key);
-    if (!isId(saleId) || !isId(orderId)) return "another's";
-    const token = await this.#call("seckill_pay_token", saleId, orderId);
-    return !token ? "unknown" : key === keyOf(saleId, orderId, token) ? "ours" : "another's";
+  /**
+   * Whether this very order, and not only this shop, has given the key.
+   * @param {string} key
+   */
+  async gave(key) {
+    const ids = idsIn(key);
+    const token = ids.every(isId) && (await this.#call("seckill_pay_token", ...ids));
+    return Boolean(token) && key.includes(`_${ids[1]}_${String(token).slice(0, MARK_LENGTH)}`);
   }
 
   /**
@@ -105,13 +118,17 @@ export class Ledger {
    * @param {Payment} payment
    */
   async record({ key, ref, amount, currency, refunds }) {
-    const [saleId, orderId] = idsIn(key);
-    const whose = await this.whose(key);
-    if (whose === "another's") return log(`payment ${ref} is left alone, since ${key} is no order of this shop`);
-    if (whose === "unknown" || (await this.#call("seckill_confirm", saleId, orderId, ref, amount, currency)) === "no_such_order") {
-      throw new Error(`payment ${ref} of ${amount} ${currency} is for order ${orderId} of sale ${saleId}, which does not exist`);
+    let payment = { saleId: idsIn(key)[0], orderId: idsIn(key)[1], paymentRef: ref };
+    const facts = [payment.saleId, payment.orderId, ref, amount, currency];
+    const isGiven = await this.gave(key);
+    if (!isGiven && !key.endsWith(this.#shopMark)) return log(`payment ${ref} is left alone, since ${key} is no order of this shop`);
+
+    if (!isGiven || (await this.#call("seckill_confirm", ...facts)) === "no_such_order") {
+      if ((await this.#call("seckill_record_stray", ...facts)) === "not_gone") throw new Error(`payment ${ref} has come before its order, ${key}`);
+      // The rest of its basket may still be there.
+      [payment] = await this.#rows(`SELECT ${PAYMENT_ID} FROM seckill.payments WHERE payment_ref = $1`, ref);
     }
-    await this.recordRefunds({ saleId, orderId, paymentRef: ref }, refunds);
+    if (payment) await this.recordRefunds(payment, refunds);
   }
 
   /**
@@ -138,14 +155,14 @@ export class Ledger {
   }
 
   /**
-   * Payments with a refund to pay out. One that has failed would fail again, and is an operator's business.
+   * Payments with a refund to pay out.
    * @type {(refs: RegExp, except: string[]) => Promise<PaymentId[]>}
    */
   paymentsOwed(refs, except) {
     return this.#rows(`
-      SELECT DISTINCT ON (payment_ref) sale_id AS "saleId", order_id AS "orderId", payment_ref AS "paymentRef"
+      SELECT DISTINCT ON (payment_ref) ${PAYMENT_ID}
       FROM (SELECT * FROM seckill.refunds
-            WHERE state = 'due' AND failures = 0 AND amount > 0 AND payment_ref ~ $1 AND payment_ref <> ALL ($2)
+            WHERE ${OURS_TO_PAY} AND payment_ref ~ $1 AND payment_ref <> ALL ($2)
             ORDER BY refund_id LIMIT 200) oldest`, refs.source, except);
   }
 
@@ -153,6 +170,6 @@ export class Ledger {
   refundsDue(paymentRef) {
     return this.#rows(`
       SELECT refund_id AS "refundId", payment_ref AS "paymentRef", amount, upper(currency) AS currency FROM seckill.refunds
-      WHERE payment_ref = $1 AND state = 'due' AND failures = 0 AND amount > 0 ORDER BY refund_id`, paymentRef);
+      WHERE payment_ref = $1 AND ${OURS_TO_PAY} ORDER BY refund_id`, paymentRef);
   }
 }

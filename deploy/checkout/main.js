@@ -24,9 +24,10 @@ async function start() {
   const [, host, port] = /^\[?(.+?)\]?:(\d+)$/.exec(setting("CHECKOUT_LISTEN", "127.0.0.1:8082")) ?? [];
   if (!host) throw new Error("CHECKOUT_LISTEN must be HOST:PORT");
 
-  const ledger = new Ledger(setting("CHECKOUT_DATABASE", ""));
+  const shopUrl = addressSetting("CHECKOUT_SHOP_URL");
+  const ledger = new Ledger(setting("CHECKOUT_DATABASE", ""), shopUrl);
   const tills = providers.map((provider) => ({ ...provider, ...openPages(provider, ledger) }));
-  const server = checkoutServer(tills, ledger, addressSetting("CHECKOUT_SHOP_URL"));
+  const server = checkoutServer(tills, ledger, shopUrl);
   await once(server.listen({ host, port: Number(port), backlog: 4096 }), "listening");
   log(`listening on ${host}:${/** @type {import("node:net").AddressInfo} */ (server.address()).port}`);
 

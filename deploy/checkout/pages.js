@@ -56,7 +56,7 @@ export function openPages(provider, ledger) {
     /** Closes the pages of orders that can no longer be paid, also those that an earlier run left open. */
     async closeEnded() {
       if (!hasAdopted) {
-        for (const page of await provider.pages()) if ((await ledger.whose(page.key)) === "ours") remember(page);
+        for (const page of await provider.pages()) if (await ledger.gave(page.key)) remember(page);
         hasAdopted = true;
       }
       if (open.size === 0) return;

@@ -98,10 +98,10 @@ test("a bad signature, an old one or an oversized body changes nothing", async (
 test("a payment of another shop or program on the same account is left alone", async () => {
   const { order, session } = await atStripe();
   const notice = stripe.pay(session);
-  for (const metadata of [{}, { seckill_order: `sk_${order.saleId}_${order.orderId}_00000000` }]) {
+  for (const metadata of [{}, ...[order.saleId, 404].map((saleId) => ({ seckill_order: `sk_${saleId}_${order.orderId}_00000000` }))]) {
     await post({ ...notice, data: { object: { ...session, metadata } } });
   }
-  assert.deepEqual(await order.payments(), []);
+  assert.deepEqual(await shop.sql("SELECT FROM seckill.payments WHERE payment_ref = $1", session.payment_intent), []);
 });
 
 test("any order of a basket pays for all of it", async () => {
@@ -181,6 +181,40 @@ test("a notice that comes before its order has committed is asked for again", as
   assert.equal(status, 503);
   await post(notice);
   assert.equal(await order.state(), "confirmed");
+});
+
+test("a bank transfer completes after its sale was dropped, and staff are asked to refund it", async () => {
+  for (const isIdUsedAgain of [false, true]) {
+    const { order, session } = await atStripe();
+    await post(stripe.pay(session, { byTransfer: true }));
+    await order.lapse();
+    await shop.sql("SELECT seckill_drop_sale($1)", order.saleId);
+    if (isIdUsedAgain) await shop.newSale(KETTLES, "Another", order.saleId);
+    const notice = stripe.endTransfer(session);
+    await post(notice, notice);
+    await afterRound();
+    assert.deepEqual([await order.refunds(), refunded(session.payment_intent)], [["19.9|no_order|due"], []]);
+    assert.deepEqual(await shop.sql("SELECT problem FROM seckill_health() WHERE sale_id = $1", order.saleId), ["stray_payment"]);
+
+    stripe.refund(session.payment_intent, 1990);
+    await post(stripe.notices.at(-1));
+    assert.deepEqual(await order.refunds(), ["19.9|no_order|done"]);
+  }
+});
+
+test("a basket is paid and its first sale dropped; an old notice changes nothing, and a whole refund ends the rest", async () => {
+  const saleIds = [await shop.newSale(KETTLES), await shop.newSale(KETTLES)];
+  const orderIds = await shop.sql("SELECT order_id FROM seckill_checkout('ann', $1::bigint[])", saleIds);
+  const rest = await shop.order(saleIds[1], orderIds[1]);
+  const session = await sessionFor(rest.link);
+  const notice = stripe.pay(session);
+  await post(notice);
+  await shop.sql("SELECT seckill_drop_sale($1, if_sold => 1)", saleIds[0]);
+  await post(notice);
+  stripe.refund(session.payment_intent, 3980);
+  await post(stripe.notices.at(-1), notice);
+  assert.equal(await rest.state(), "cancelled");
+  assert.deepEqual(await shop.sql("SELECT trim_scale(amount), state FROM seckill.refunds WHERE payment_ref = $1", session.payment_intent), ["39.8|done"]);
 });
 
 test("returns and a cancellation are each paid out once", async () => {

@@ -15,7 +15,8 @@ LANGUAGE sql STABLE AS $$
              LATERAL (SELECT coalesce(sum(r.amount), 0) AS amount, count(*) AS count
                       FROM seckill.refunds_of(p.lot_sale_id, p.lot_id, p.payment_key) r) r
         WHERE CASE WHEN p.is_booked
-                       THEN p.amount <> p.goods + r.amount + p.kept + p.dropped OR r.amount + p.dropped > p.amount
+                       THEN p.amount <> p.goods + r.amount + p.kept + p.dropped_refunds
+                            OR r.amount + p.dropped_refunds > p.amount
                    ELSE r.count > 0 OR EXISTS (
                        -- Only an order from before the ledger can have lost units with no word of it.
                        SELECT FROM seckill.order_data o

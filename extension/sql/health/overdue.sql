@@ -50,7 +50,8 @@ LANGUAGE sql STABLE AS $$
 $$;
 COMMENT ON FUNCTION seckill.overdue_events IS 'private: events that the shop has not heard of';
 
-CREATE INDEX IF NOT EXISTS refund_data_failed ON seckill.refund_data (due_at) WHERE state = 'due' AND failed_refs <> '{}';
+CREATE INDEX IF NOT EXISTS refund_data_for_staff ON seckill.refund_data (due_at)
+WHERE state = 'due' AND (failed_refs <> '{}' OR reason = 'no_order');
 
 CREATE OR REPLACE FUNCTION seckill.overdue_refunds() RETURNS SETOF seckill.finding
 LANGUAGE sql STABLE AS $$
@@ -64,6 +65,12 @@ LANGUAGE sql STABLE AS $$
            format('The payment provider has failed refund %s, which is due again.', min(refund_id)),
            'Look for the cause at the provider. If you pay it in another way, call seckill_refunded().'
     FROM (SELECT * FROM seckill.refund_data WHERE state = 'due' AND failed_refs <> '{}' ORDER BY due_at LIMIT 1000) r
+    GROUP BY sale_id
+    UNION ALL
+    SELECT 'error', sale_id, 'stray_payment',
+           format('Refund %s is due for a payment whose order is gone.', min(refund_id)),
+           'Refund it at the provider. If the buyer has had the goods, just call seckill_refunded().'
+    FROM (SELECT * FROM seckill.refund_data WHERE state = 'due' AND reason = 'no_order' ORDER BY due_at LIMIT 1000) r
     GROUP BY sale_id
 $$;
 COMMENT ON FUNCTION seckill.overdue_refunds IS 'private: refunds that buyers are waiting for';

@@ -90,8 +90,8 @@ LANGUAGE sql STABLE SET enable_seqscan = off SET jit = off AS $$
                                                 UNION ALL
                                                 SELECT order_id FROM seckill.rejected_payments WHERE sale_id = id))
     ), beside AS (
-        SELECT CASE WHEN p.result = 'refund_needed' THEN p.amount - p.dropped
-                    WHEN i.has_unpriced THEN p.amount - p.dropped - i.priced
+        SELECT CASE WHEN p.result = 'refund_needed' THEN p.amount - p.dropped_refunds
+                    WHEN i.has_unpriced THEN p.amount - p.dropped_items - i.priced
                     ELSE least(p.amount - i.priced,
                                (SELECT coalesce(sum(r.amount), 0)
                                 FROM seckill.refunds_of(p.lot_sale_id, p.lot_id, p.payment_key) r

@@ -21,11 +21,12 @@ COMMENT ON FUNCTION seckill.items_with IS 'private: the orders of an order''s lo
 CREATE OR REPLACE FUNCTION seckill.payments_for(id bigint, number bigint) RETURNS SETOF seckill.payment_log
 LANGUAGE sql STABLE ROWS 1 AS $$
     SELECT p.*
-    FROM (SELECT * FROM seckill.lots WHERE (sale_id, order_id) = (id, number) LIMIT 1) l,
+    FROM (SELECT sale_ids, order_ids FROM seckill.lots WHERE (sale_id, order_id) = (id, number)
+          UNION ALL SELECT ARRAY[id], ARRAY[number] LIMIT 1) l,
          unnest(l.sale_ids, l.order_ids) AS k (sale_id, order_id),
          LATERAL (SELECT * FROM seckill.payment_log WHERE (sale_id, order_id) = (k.sale_id, k.order_id) OFFSET 0) p
 $$;
-COMMENT ON FUNCTION seckill.payments_for IS 'private: the payments for an order''s lot';
+COMMENT ON FUNCTION seckill.payments_for IS 'private: the payments for an order''s lot, or its strays';
 
 CREATE OR REPLACE FUNCTION seckill.refunds_of(lot_sale bigint, lot bigint, key text)
 RETURNS SETOF seckill.refund_data
@@ -38,7 +39,7 @@ COMMENT ON FUNCTION seckill.refunds_of IS 'private: the refunds of one payment';
 CREATE OR REPLACE FUNCTION seckill.surplus(payment seckill.payment_log) RETURNS numeric
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RETURN payment.amount - payment.goods - payment.kept - payment.dropped
+    RETURN payment.amount - payment.goods - payment.kept - payment.dropped_refunds
            - (SELECT coalesce(sum(r.amount), 0)
               FROM seckill.refunds_of(payment.lot_sale_id, payment.lot_id, payment.payment_key) r);
 END
@@ -49,11 +50,10 @@ COMMENT ON FUNCTION seckill.surplus IS 'private: what is not accounted for; 0 be
 CREATE OR REPLACE FUNCTION seckill.book(payment seckill.payment_log) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO seckill.payment_data (lot_sale_id, lot_id, payment_key, amount, currency, kept, dropped)
-    VALUES (payment.lot_sale_id, payment.lot_id, payment.payment_key, payment.amount, payment.currency,
-            payment.kept, payment.dropped)
+    INSERT INTO seckill.payment_data (lot_sale_id, lot_id, payment_key, amount, currency, kept)
+    VALUES (payment.lot_sale_id, payment.lot_id, payment.payment_key, payment.amount, payment.currency, payment.kept)
     ON CONFLICT ON CONSTRAINT payment_data_pkey DO UPDATE
-    SET amount = excluded.amount, currency = excluded.currency, kept = excluded.kept, dropped = excluded.dropped;
+    SET amount = excluded.amount, currency = excluded.currency, kept = excluded.kept;
 END
 $$;
 COMMENT ON FUNCTION seckill.book IS 'private: writes a payment''s row';
@@ -103,6 +103,11 @@ RETURN seckill.require(coalesce(amount >= 0 AND amount < 1e45 AND scale(amount) 
                        'amount must not be negative, and may have 45 digits before the point and 30 after it');
 COMMENT ON FUNCTION seckill.require_amount IS 'private: refuses what no basket could cost';
 
+CREATE OR REPLACE FUNCTION seckill.require_currency(currency text) RETURNS void
+LANGUAGE sql
+RETURN seckill.require(coalesce(octet_length(currency) <= 16, true), 'currency must be at most 16 bytes long');
+COMMENT ON FUNCTION seckill.require_currency IS 'private: refuses what no payment could be in';
+
 -- Once paid by hand, a lot has had its refunds worked out from the whole price. The first payment with
 -- a name is that one even if all has been cancelled since, or the money would be due back twice.
 CREATE OR REPLACE FUNCTION seckill.may_buy(id bigint, number bigint, amount numeric, currency text)
@@ -111,8 +116,7 @@ LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 #variable_conflict use_variable
 BEGIN
-    PERFORM seckill.require_amount(amount),
-            seckill.require(coalesce(octet_length(currency) <= 16, true), 'currency must be at most 16 bytes long');
+    PERFORM seckill.require_amount(amount), seckill.require_currency(currency);
     RETURN (SELECT coalesce(amount >= sum(o.price * CASE WHEN o.paid_at IS NOT NULL THEN o.quantity
                                                          WHEN o.state = 'cancelled' THEN 0
                                                          ELSE o.quantity - o.returned END), true)

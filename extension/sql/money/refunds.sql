@@ -14,9 +14,13 @@ BEGIN
     FOR item IN SELECT sale_id, order_id FROM seckill.items_with(id, number) ORDER BY 1, 2 LOOP
         PERFORM FROM seckill.order_data WHERE (sale_id, order_id) = (item.sale_id, item.order_id) FOR NO KEY UPDATE;
     END LOOP;
+    IF NOT FOUND THEN
+        PERFORM FROM seckill.rejected_payments WHERE (sale_id, order_id) = (id, number)
+        ORDER BY payment_ref FOR NO KEY UPDATE;
+    END IF;
 END
 $$;
-COMMENT ON FUNCTION seckill.lock_lot IS 'private: keeps other calls from an order and its basket until commit';
+COMMENT ON FUNCTION seckill.lock_lot IS 'private: keeps other calls from an order, its basket or its strays';
 
 CREATE OR REPLACE FUNCTION seckill.begin_refund_notice(refund_ref text) RETURNS void
 LANGUAGE plpgsql AS $$
@@ -140,7 +144,7 @@ BEGIN
     SELECT bool_or(refund_ref COLLATE "C" = ANY (r.failed_refs || r.refund_ref)) AS is_known,
            coalesce(sum(r.amount) FILTER (WHERE r.state = 'due' AND coalesce(r.created_at <= refunded_at, true)), 0)
                AS was_due,
-           coalesce(sum(r.amount) FILTER (WHERE r.state = 'done'), 0) + payment.dropped AS gone
+           coalesce(sum(r.amount) FILTER (WHERE r.state = 'done'), 0) + payment.dropped_refunds AS gone
     INTO earlier
     FROM (SELECT * FROM seckill.refund_data r WHERE r.lot_id = payment.lot_id FOR NO KEY UPDATE) r
     WHERE (r.lot_sale_id, coalesce(r.payment_ref, '')) = (payment.lot_sale_id, payment.payment_key);

@@ -60,7 +60,8 @@ CREATE OR REPLACE FUNCTION seckill.refuse_open_money(sale_id bigint, ids bigint[
 RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    due CONSTANT bigint := count(*) FROM seckill.refund_data r WHERE r.sale_id = ANY (ids) AND r.state = 'due';
+    due CONSTANT bigint := count(*) FROM seckill.refund_data r
+                           WHERE r.sale_id = ANY (ids) AND r.state = 'due' AND r.reason <> 'no_order';
 BEGIN
     IF due > 0 THEN
         RAISE object_in_use USING
@@ -81,9 +82,18 @@ END
 $$;
 COMMENT ON FUNCTION seckill.refuse_open_money IS 'private: raises SQLSTATE 55006 for due refunds or paid orders';
 
+-- Strays belong to no sale, though they have the id of one, and stay.
 CREATE OR REPLACE FUNCTION seckill.delete_orders(ids bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
+    WITH rejected AS (
+        DELETE FROM seckill.rejected_payments r USING seckill.order_data o
+        WHERE r.sale_id = ANY (ids) AND (o.sale_id, o.order_id) = (r.sale_id, r.order_id) RETURNING r.payment_ref
+    )
+    INSERT INTO seckill.dropped_payments
+    SELECT payment_ref FROM (TABLE rejected UNION SELECT payment_ref FROM seckill.order_data WHERE sale_id = ANY (ids)) p
+    WHERE payment_ref <> '' ORDER BY 1 ON CONFLICT DO NOTHING;
+
     -- A basket and its payments stay for as long as any of its items does.
     WITH baskets AS (
         DELETE FROM seckill.baskets b USING seckill.order_data o
@@ -101,23 +111,38 @@ BEGIN
     ), waivers AS (
         DELETE FROM seckill.waivers w USING lots WHERE (w.lot_sale_id, w.lot_id) = (lots.sale_id, lots.order_id)
     )
-    DELETE FROM seckill.payment_data p USING lots WHERE (p.lot_sale_id, p.lot_id) = (lots.sale_id, lots.order_id);
+    DELETE FROM seckill.payment_data p USING lots
+    WHERE (p.lot_sale_id, p.lot_id) = (lots.sale_id, lots.order_id)
+      AND NOT EXISTS (SELECT FROM seckill.refunds_of(p.lot_sale_id, p.lot_id, p.payment_key) WHERE reason = 'no_order');
 
-    WITH refunds AS (DELETE FROM seckill.refund_data WHERE sale_id = ANY (ids) RETURNING *)
-    UPDATE seckill.payment_data p SET dropped_refs = p.dropped_refs || r.refs
-    FROM (SELECT lot_sale_id, lot_id, coalesce(payment_ref, '') AS payment_key, array_agg(ref) AS refs
-          FROM refunds, unnest(failed_refs || refund_ref) AS ref GROUP BY 1, 2, 3) r
+    WITH refunds AS (DELETE FROM seckill.refund_data WHERE sale_id = ANY (ids) AND reason <> 'no_order' RETURNING *)
+    UPDATE seckill.payment_data p
+    SET dropped_refunds = p.dropped_refunds + r.amount, dropped_refs = p.dropped_refs || r.refs
+    FROM (SELECT lot_sale_id, lot_id, coalesce(payment_ref, '') AS payment_key, array_agg(ref) AS refs,
+                 coalesce(sum(amount) FILTER (WHERE n = 1), 0) AS amount
+          FROM refunds, unnest(failed_refs || refund_ref) WITH ORDINALITY AS f (ref, n) GROUP BY 1, 2, 3) r
     WHERE (p.lot_sale_id, p.lot_id, p.payment_key) = (r.lot_sale_id, r.lot_id, r.payment_key);
 
     DELETE FROM seckill.order_data WHERE sale_id = ANY (ids);
     DELETE FROM seckill.return_data WHERE sale_id = ANY (ids);
-    DELETE FROM seckill.rejected_payments WHERE sale_id = ANY (ids);
     DELETE FROM seckill.tallies WHERE sale_id = ANY (ids);
 END
 $$;
 COMMENT ON FUNCTION seckill.delete_orders IS 'private: deletes all orders of these sales';
 
--- A basket that stays keeps its payments whole, and they owe nothing for the items that go.
+CREATE OR REPLACE FUNCTION seckill.paid_for_items(payment seckill.payment_log, ids bigint[]) RETURNS numeric
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT coalesce(sum(price * quantity) FILTER (WHERE sale_id = ANY (ids)), 0)
+                   + coalesce(trunc(greatest(payment.amount - payment.dropped_items - coalesce(sum(price * quantity), 0), 0)
+                                    * sum(quantity) FILTER (WHERE price IS NULL AND sale_id = ANY (ids))
+                                    / sum(quantity) FILTER (WHERE price IS NULL), scale(payment.amount)), 0)
+            FROM seckill.items_with(payment.sale_id, payment.order_id));
+END
+$$;
+COMMENT ON FUNCTION seckill.paid_for_items IS 'private: the share of a payment that was for these sales';
+
+-- A basket that stays keeps its payments whole, and the shop keeps what was paid for the goods that go.
 CREATE OR REPLACE FUNCTION seckill.drop_orders(ids bigint[], other_sale_ids bigint[], other_order_ids bigint[])
 RETURNS void
 LANGUAGE plpgsql SET jit = off AS $$
@@ -131,6 +156,9 @@ BEGIN
     PERFORM seckill.book(p)
     FROM unnest(other_sale_ids, other_order_ids) AS k (id, number), seckill.payments_for(k.id, k.number) p
     WHERE NOT p.is_booked;
+    UPDATE seckill.payment_data d SET dropped_items = d.dropped_items + seckill.paid_for_items(p, ids)
+    FROM unnest(other_sale_ids, other_order_ids) AS k (id, number), seckill.payments_for(k.id, k.number) p
+    WHERE (d.lot_sale_id, d.lot_id, d.payment_key) = (p.lot_sale_id, p.lot_id, p.payment_key);
 
     PERFORM seckill.freeze_events(ids);
     PERFORM seckill.delete_orders(ids);
@@ -139,7 +167,7 @@ BEGIN
                         LATERAL (SELECT * FROM seckill.payment_log p
                                  WHERE (p.sale_id, p.order_id) = (k.id, k.number) OFFSET 0) p
     LOOP
-        payment.dropped := payment.dropped + coalesce(seckill.surplus(payment), 0);
+        payment.kept := payment.kept + coalesce(seckill.surplus(payment), 0);
         PERFORM seckill.book(payment);
     END LOOP;
 END

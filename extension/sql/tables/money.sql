@@ -2,7 +2,8 @@
 --
 -- A lot is what one payment is for: an order, or a whole basket. It is known by the first order that
 -- it was bought with, even after that one's sale has been dropped. In a key, a payment without a
--- reference has the empty string, which no other may use.
+-- reference has the empty string, which no other may use. A stray is a rejected payment whose order is
+-- gone, and its own lot.
 
 CREATE TABLE IF NOT EXISTS seckill.rejected_payments (
     sale_id     bigint NOT NULL,
@@ -15,21 +16,26 @@ CREATE INDEX IF NOT EXISTS rejected_payments_by_ref ON seckill.rejected_payments
 COMMENT ON TABLE seckill.rejected_payments IS 'private: payments that were answered refund_needed';
 
 CREATE TABLE IF NOT EXISTS seckill.payment_data (
-    lot_sale_id  bigint NOT NULL,
-    lot_id       bigint NOT NULL,
-    payment_key  text COLLATE "C" NOT NULL,
-    amount       numeric,
-    currency     text,
-    kept         numeric NOT NULL,
-    dropped      numeric NOT NULL DEFAULT 0,
-    dropped_refs text[] NOT NULL DEFAULT '{}',
+    lot_sale_id     bigint NOT NULL,
+    lot_id          bigint NOT NULL,
+    payment_key     text COLLATE "C" NOT NULL,
+    amount          numeric,
+    currency        text,
+    kept            numeric NOT NULL,
+    dropped_items   numeric NOT NULL DEFAULT 0,
+    dropped_refunds numeric NOT NULL DEFAULT 0,
+    dropped_refs    text[] NOT NULL DEFAULT '{}',
     PRIMARY KEY (lot_sale_id, lot_id, payment_key)
 ) USING heap;
 COMMENT ON TABLE seckill.payment_data IS 'private: the payments that their orders do not describe in full';
 COMMENT ON COLUMN seckill.payment_data.kept
 IS 'what the shop keeps without goods; negative if it gave back more than it owed';
-COMMENT ON COLUMN seckill.payment_data.dropped IS 'the goods and refunds that went with dropped sales';
+COMMENT ON COLUMN seckill.payment_data.dropped_items IS 'what was paid for the items that went with dropped sales';
+COMMENT ON COLUMN seckill.payment_data.dropped_refunds IS 'the refunds that went with them';
 COMMENT ON COLUMN seckill.payment_data.dropped_refs IS 'the references of those refunds';
+
+CREATE TABLE IF NOT EXISTS seckill.dropped_payments (payment_ref text COLLATE "C" PRIMARY KEY) USING heap;
+COMMENT ON TABLE seckill.dropped_payments IS 'private: payments of dropped sales, whose notices may come again';
 
 CREATE SEQUENCE IF NOT EXISTS seckill.refund_ids;
 COMMENT ON SEQUENCE seckill.refund_ids IS 'private: the source of refund ids';

@@ -18,8 +18,9 @@ COMMENT ON VIEW seckill.lots IS 'private: each order, with all that are paid for
 CREATE OR REPLACE VIEW seckill.payment_log AS
 SELECT m.payment_ref, m.sale_id, m.order_id, l.basket_id, a.amount, coalesce(p.currency, i.currency) AS currency,
        m.result, m.received_at, coalesce(p.kept, a.amount - g.goods, 0) AS kept,
-       coalesce(p.dropped, 0) AS dropped, g.goods, l.lot_sale_id, l.lot_id,
-       coalesce(m.payment_ref, '') AS payment_key, p.lot_id IS NOT NULL AS is_booked
+       coalesce(p.dropped_items, 0) AS dropped_items, coalesce(p.dropped_refunds, 0) AS dropped_refunds,
+       g.goods, l.lot_sale_id, l.lot_id, coalesce(m.payment_ref, '') AS payment_key,
+       p.lot_id IS NOT NULL AS is_booked
 FROM (SELECT sale_id, order_id, payment_ref, text 'confirmed' AS result, paid_at AS received_at
       FROM seckill.order_data WHERE paid_at IS NOT NULL
       UNION ALL
@@ -34,6 +35,10 @@ FROM (SELECT sale_id, order_id, payment_ref, text 'confirmed' AS result, paid_at
                                  OR o.paid_at IS NOT NULL AND o.payment_ref IS NOT DISTINCT FROM m.payment_ref
                           FROM seckill.order_data o WHERE (o.sale_id, o.order_id) = (k.sale_id, k.order_id))
                    LIMIT 1))
+         UNION ALL
+         SELECT m.sale_id, m.order_id, NULL, m.sale_id, m.order_id, '{}', '{}'
+         WHERE m.result = 'refund_needed'
+           AND (SELECT 1 FROM seckill.order_data o WHERE (o.sale_id, o.order_id) = (m.sale_id, m.order_id)) IS NULL
          LIMIT 1) l
      CROSS JOIN LATERAL (
          SELECT coalesce(sum(o.price * o.quantity), 0) AS priced,
@@ -56,14 +61,14 @@ FROM (SELECT sale_id, order_id, payment_ref, text 'confirmed' AS result, paid_at
      CROSS JOIN LATERAL (
          SELECT CASE WHEN m.result = 'refund_needed' THEN 0
                      WHEN i.unpriced IS NULL THEN i.priced_live
-                     ELSE i.priced_live + trunc(greatest(a.amount - i.priced, 0) * i.unpriced_live / i.unpriced,
-                                                scale(a.amount))
+                     ELSE i.priced_live + trunc(greatest(a.amount - p.dropped_items - i.priced, 0)
+                                                * i.unpriced_live / i.unpriced, scale(a.amount))
                 END) AS g (goods)
 WHERE m.result = 'refund_needed' OR m.payment_ref IS NOT DISTINCT FROM i.payment_ref;
 COMMENT ON VIEW seckill.payment_log IS 'private: each payment, with what it still pays for';
 
 CREATE OR REPLACE VIEW seckill.payments AS
-SELECT payment_ref, sale_id, order_id, basket_id, amount, currency, result, received_at, kept + dropped AS kept
+SELECT payment_ref, sale_id, order_id, basket_id, amount, currency, result, received_at, kept + dropped_refunds AS kept
 FROM seckill.payment_log;
 COMMENT ON VIEW seckill.payments IS 'each payment for an order or a basket, whether or not it bought anything';
 
