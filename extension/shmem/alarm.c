@@ -18,6 +18,7 @@ typedef struct Shared
 {
     pg_atomic_uint64 due_at[SK_ALARM_COUNT];
     pg_atomic_uint32 has_succeeded[SK_MAX_WORKERS];
+    pg_atomic_uint32 is_worker_needed;
 } Shared;
 
 static Shared *shared;
@@ -41,6 +42,7 @@ sk_alarm_attach_memory(void)
         pg_atomic_init_u64(&shared->due_at[i], DT_NOEND);
     for (int i = 0; i < SK_MAX_WORKERS; i++)
         pg_atomic_init_u32(&shared->has_succeeded[i], false);
+    pg_atomic_init_u32(&shared->is_worker_needed, false);
 }
 
 /* Asks for a visit to this database at that time. */
@@ -78,4 +80,17 @@ bool
 sk_alarm_collect_success(int worker)
 {
     return pg_atomic_exchange_u32(&shared->has_succeeded[worker], false);
+}
+
+/* Whether a database is due that the launcher has no worker for. */
+void
+sk_alarm_set_worker_needed(bool is_needed)
+{
+    pg_atomic_write_u32(&shared->is_worker_needed, is_needed);
+}
+
+bool
+sk_alarm_is_worker_needed(void)
+{
+    return pg_atomic_read_u32(&shared->is_worker_needed);
 }

@@ -21,5 +21,7 @@ extern void sk_alarm_collect(TimestampTz due_at[SK_ALARM_COUNT]);
 
 extern void sk_alarm_report_success(int worker);
 extern bool sk_alarm_collect_success(int worker);
+extern void sk_alarm_set_worker_needed(bool is_needed);
+extern bool sk_alarm_is_worker_needed(void);
 
 #endif

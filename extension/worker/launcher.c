@@ -218,6 +218,7 @@ tick(bool was_reloaded)
         if (database != NULL)
             start_worker(i, database, now);
     }
+    sk_alarm_set_worker_needed(most_overdue(now) != NULL);
 }
 
 void

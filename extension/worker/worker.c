@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "postmaster/bgworker.h"
+#include "storage/latch.h"
 #include "storage/lmgr.h"
 #include "tcop/tcopprot.h"
 #include "utils/guc.h"
@@ -108,23 +109,43 @@ run_in_transaction(const Step *step)
     return due_at;
 }
 
+/* Sleeps until the next look, and returns true, unless the visit should end. */
+static bool
+rest(TimestampTz leave_at)
+{
+    if (TimestampTzPlusMilliseconds(GetCurrentTimestamp(), SK_LAUNCHER_TICK_MS) >= leave_at ||
+        sk_alarm_is_worker_needed())
+        return false;
+
+    pgstat_report_activity(STATE_IDLE, "sweeping");
+    (void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, SK_LAUNCHER_TICK_MS,
+                     PG_WAIT_EXTENSION);
+    ResetLatch(MyLatch);
+    CHECK_FOR_INTERRUPTS();
+    return true;
+}
+
+/* Starting a worker costs as much as expiring thousands of holds, so it stays if more is coming. */
 static void
 visit(void)
 {
     TimestampTz leave_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), MAX_VISIT_MS);
     TimestampTz expire_at, serve_at, due_at;
+    bool is_busy = false;
 
     SetConfigOption("default_transaction_isolation", "read committed", PGC_SUSET, PGC_S_OVERRIDE);
     SetConfigOption("default_transaction_read_only", "off", PGC_SUSET, PGC_S_OVERRIDE);
     SetConfigOption("statement_timeout", "0", PGC_SUSET, PGC_S_OVERRIDE);
-    pgstat_report_activity(STATE_RUNNING, "sweeping");
 
     do
     {
+        pgstat_report_activity(STATE_RUNNING, "sweeping");
         expire_at = run_in_transaction(&expiry);
         serve_at = run_in_transaction(&chores);
         due_at = Min(expire_at, serve_at);
-    } while (due_at <= GetCurrentTimestamp() && GetCurrentTimestamp() < leave_at);
+        is_busy |= due_at < leave_at;
+    } while (due_at <= GetCurrentTimestamp() ? GetCurrentTimestamp() < leave_at
+                                             : is_busy && rest(leave_at));
 
     /* Autovacuum learns of the dead rows from this. */
     pgstat_report_stat(true);

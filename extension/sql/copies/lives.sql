@@ -17,30 +17,37 @@ COMMENT ON SEQUENCE seckill.life IS 'private: a digest of the life that seckill.
 CREATE UNLOGGED SEQUENCE IF NOT EXISTS seckill.life_floor MINVALUE 0;
 COMMENT ON SEQUENCE seckill.life_floor IS 'private: what this life''s ids lie above, in each range';
 
+CREATE OR REPLACE FUNCTION seckill.this_life() RETURNS bigint
+LANGUAGE sql STABLE
+RETURN hashtextextended(extract(epoch FROM pg_postmaster_start_time())::text || pg_relation_filepath('seckill.life'), 0);
+COMMENT ON FUNCTION seckill.this_life IS 'private: a digest of the server''s start and of this copy';
+
 -- Stable, so that the engine can ask in the middle of a purchase. Two sessions may both begin a life,
 -- and either floor is high enough.
-CREATE OR REPLACE FUNCTION seckill.id_floor() RETURNS bigint
+CREATE OR REPLACE FUNCTION seckill.begin_life() RETURNS bigint
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    life CONSTANT bigint := hashtextextended(
-        extract(epoch FROM pg_postmaster_start_time()) || pg_relation_filepath('seckill.life'), 0);
 BEGIN
-    IF pg_sequence_last_value('seckill.life') IS DISTINCT FROM life THEN
-        IF NOT seckill.is_whole() THEN
-            RAISE object_not_in_prerequisite_state USING
-                MESSAGE = 'a restore is still loading seckill''s tables',
-                HINT = 'Try again when it has finished.';
-        END IF;
-        PERFORM setval('seckill.life_floor', CASE
-            WHEN EXISTS (SELECT FROM seckill.sale_data WHERE created_at < now())
-                 OR EXISTS (SELECT FROM seckill.accounts)
-                 OR pg_sequence_last_value('seckill.change_ids') IS NOT NULL
-                 OR pg_sequence_last_value('seckill.account_ids') IS NOT NULL
-            THEN greatest(0, 500000 * extract(epoch FROM clock_timestamp() - '2026-01-01Z'))::bigint
-            ELSE 0 END);
-        PERFORM setval('seckill.life', life);
+    IF NOT seckill.is_whole() THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = 'a restore is still loading seckill''s tables',
+            HINT = 'Try again when it has finished.';
     END IF;
+    PERFORM setval('seckill.life_floor', CASE
+        WHEN EXISTS (SELECT FROM seckill.sale_data WHERE created_at < now())
+             OR EXISTS (SELECT FROM seckill.accounts)
+             OR pg_sequence_last_value('seckill.change_ids') IS NOT NULL
+             OR pg_sequence_last_value('seckill.account_ids') IS NOT NULL
+        THEN greatest(0, 500000 * extract(epoch FROM clock_timestamp() - '2026-01-01Z'))::bigint
+        ELSE 0 END);
+    PERFORM setval('seckill.life', seckill.this_life());
     RETURN pg_sequence_last_value('seckill.life_floor');
 END
 $$;
+COMMENT ON FUNCTION seckill.begin_life IS 'private: sets the floor of a new life, and returns it';
+
+-- Each session's first purchase asks, so the usual answer compiles no PL/pgSQL.
+CREATE OR REPLACE FUNCTION seckill.id_floor() RETURNS bigint
+LANGUAGE sql STABLE
+RETURN CASE WHEN pg_sequence_last_value('seckill.life') = seckill.this_life()
+            THEN pg_sequence_last_value('seckill.life_floor') ELSE seckill.begin_life() END;
 COMMENT ON FUNCTION seckill.id_floor IS 'private: the floor of this life, which begins if it is new';
