@@ -16,12 +16,18 @@
 #include "access/xact.h"
 #include "catalog/index.h"
 #include "miscadmin.h"
+#include "storage/bufmgr.h"
+#include "storage/smgr.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
 #include "server/errors.h"
 #include "server/table.h"
 #include "server/table_facts.h"
+
+/* See pace_growth(). The server adds up to 512 blocks at a time. */
+#define STRETCH_BLOCKS 128
+#define TAIL_BLOCKS 1024
 
 /* A row of NULLs, to be filled in with sk_row_set(). */
 SkRow
@@ -131,6 +137,35 @@ index_row(SkTable *table, TupleTableSlot *row)
     }
 }
 
+static void
+write_back_tail(Relation relation)
+{
+    BlockNumber end;
+    BlockNumber count;
+
+    if (relation == NULL)
+        return;
+    end = RelationGetNumberOfBlocks(relation);
+    count = Min(end, TAIL_BLOCKS);
+    smgrwriteback(RelationGetSmgr(relation), MAIN_FORKNUM, end - count, count);
+}
+
+/*
+ * A growing file leaves its new blocks in the kernel's cache, where no *_flush_after setting
+ * reaches them. Half a minute's worth would then go to the disk at once, and every commit would
+ * wait behind it. So whoever starts a new stretch of the table sends them on, without waiting.
+ */
+static void
+pace_growth(SkTable *table, ItemPointer new_row)
+{
+    if (ItemPointerGetOffsetNumber(new_row) != FirstOffsetNumber ||
+        ItemPointerGetBlockNumber(new_row) % STRETCH_BLOCKS != STRETCH_BLOCKS - 1)
+        return;
+    write_back_tail(table->relation);
+    for (int i = 0; i < table->facts->index_count; i++)
+        write_back_tail(table->written_indexes[i]);
+}
+
 void
 sk_table_insert(SkTable *table, const SkRow *rows, int count)
 {
@@ -142,6 +177,7 @@ sk_table_insert(SkTable *table, const SkRow *rows, int count)
     for (int i = 0; i < count; i++)
     {
         index_row(table, slots[i]);
+        pace_growth(table, &slots[i]->tts_tid);
         if (table->facts->has_extras)
             sk_extras_note_write(table, CMD_INSERT, NULL, slots[i], SK_ALL_INDEXES);
     }
