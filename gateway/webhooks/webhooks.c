@@ -22,7 +22,7 @@
 #define POST_TIMEOUT_MS 15000L
 
 #define ROUND_MS 10
-#define ASK_BUSY_MS 20
+#define ASK_BUSY_MS 35
 #define ASK_IDLE_MS 250
 
 /* A post that failed keeps its place for this long, so a dead receiver costs next to nothing. */

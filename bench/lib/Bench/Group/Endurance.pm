@@ -31,7 +31,11 @@ sub endure {
     $postgres->sql((q{SELECT pg_logical_emit_message(false, '', ''), pg_switch_wal()}) x scaled(128), 'CHECKPOINT');
     my $rate     = $SHARE_OF_PEAK * rate(buy_over_https($postgres->fresh_sale));
     my $fresh    = rate(buy_in_batches($postgres->fresh_sale));
-    my $table    = buy_over_https($postgres->fresh_sale, rate => $rate, connections => scaled(1024), tail => 1,
+
+    # The disk has yet to digest all that.
+    $postgres->fresh_sale->settle;
+    sleep scaled(20);
+    my $table    = buy_over_https($postgres, rate => $rate, connections => scaled(1024), tail => 1,
         seconds => $SECONDS, requests => 1 + int $rate * $SECONDS, gateway => [qw(--request-timeout-ms 30000)], audit => 0);
     my $full     = rate(buy_in_batches($postgres));
 

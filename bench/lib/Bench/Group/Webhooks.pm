@@ -16,7 +16,8 @@ use Bench::Results qw(figure ratio);
 use Bench::Seckill qw(buy_over_http http_load sell start_gateway);
 use Seckill::Child;
 
-my $EVENTS = scaled(100_000);
+my $EVENTS         = scaled(100_000);
+my $WARM_UP_EVENTS = scaled(4000);
 
 sub shop {
     my ($is_subscribed) = @_;
@@ -32,23 +33,29 @@ sub posting_gateway {
     return start_gateway($postgres, '--admin-database', $postgres->conninfo, '--webhook-url', $url);
 }
 
+# The rush comes once the receiver has its connections, and Node has compiled it.
 sub beside_slow_receiver {
+    my ($waits_for_all) = @_;
     my $postgres = shop('subscribed');
     my $receiver = Seckill::Child->start([ 'node', 'bench/node/receiver.js' ]);
     my $url      = $receiver->wait_for_output(qr/^ready (\S+)\n/);
     my $answered = sub { HTTP::Tiny->new(no_proxy => '127.0.0.1')->get($url)->{content} };
-
-    my $began   = time;
+    my $began    = time;
+    my $await    = sub {
+        my ($count) = @_;
+        while ($answered->() < $count) {
+            die "the events do not arrive\n" if time - $began > 600;
+            sleep 0.1;
+        }
+        return $count / (time - $began);
+    };
     my $gateway = posting_gateway($postgres, $url);
+    $await->($WARM_UP_EVENTS);
+
     my ($rush_began, $before) = (time, $answered->());
     my $table = $postgres->send_buyers('http', http_load($gateway), servers => [ $gateway->pid ]);
     $table->{facts}{events_a_second_in_rush} = ($answered->() - $before) / (time - $rush_began);
-
-    while ($answered->() < $EVENTS) {
-        die "the events do not arrive\n" if time - $began > 600;
-        sleep 0.1;
-    }
-    $table->{facts}{events_a_second} = $EVENTS / (time - $began);
+    $table->{facts}{events_a_second} = $await->($EVENTS) if $waits_for_all;
     $postgres->audit;
     return $table;
 }
@@ -63,22 +70,31 @@ sub beside_dead_receiver {
 }
 
 sub groups {
-    return {
-        name      => 'webhooks',
-        title     => 'Orders beside 100,000 webhooks',
-        repeats   => 1,
-        workloads => [
-            variant('dead',  'HTTP, with a receiver that is down', \&beside_dead_receiver),
-            variant('alone', 'HTTP, with no consumer',             sub { buy_over_http(shop(0)) }),
-            seckill('slow', 'HTTP, with a receiver that takes 50 ms', \&beside_slow_receiver),
-        ],
-        claims => [
-            claim('Webhooks a second, to a receiver that takes 50 ms', figure('slow', 'facts', 'events_a_second'), at_least => 1000),
-            claim('The same, during the rush', figure('slow', 'facts', 'events_a_second_in_rush'), at_least => 1000),
-            claim('HTTP orders beside those webhooks / with no consumer', ratio('slow', 'alone'), at_least => 0.8),
-            claim('HTTP orders beside a dead receiver / with no consumer', ratio('dead', 'alone'), at_least => 0.8),
-        ],
-    };
+    return (
+        {
+            name      => 'webhooks',
+            title     => 'Orders beside 100,000 webhooks',
+            workloads => [
+                variant('dead',  'HTTP, with a receiver that is down', \&beside_dead_receiver),
+                variant('alone', 'HTTP, with no consumer',             sub { buy_over_http(shop(0)) }),
+                seckill('slow', 'HTTP, with a receiver that takes 50 ms', sub { beside_slow_receiver(0) }),
+            ],
+            claims => [
+                claim('Webhooks a second during a rush', figure('slow', 'facts', 'events_a_second_in_rush'), at_least => 1000),
+                claim('HTTP orders beside those webhooks / with no consumer',  ratio('slow', 'alone'), at_least => 0.8),
+                claim('HTTP orders beside a dead receiver / with no consumer', ratio('dead', 'alone'), at_least => 0.8),
+            ],
+        },
+        {
+            name      => 'webhooks-all',
+            title     => 'Until all 100,000 webhooks have arrived',
+            repeats   => 1,
+            workloads => [ seckill('slow', 'HTTP, with a receiver that takes 50 ms', sub { beside_slow_receiver('all') }) ],
+            claims    => [
+                claim('Webhooks a second, to a receiver that takes 50 ms', figure('slow', 'facts', 'events_a_second'), at_least => 1000),
+            ],
+        },
+    );
 }
 
 1;
