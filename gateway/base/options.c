@@ -108,6 +108,8 @@ static const Option table[] = {
     OPTION("idle-timeout-ms", idle_timeout_ms, NUMBER, "75000",
            "time that an unused connection stays open", 100, 3600000),
     OPTION("webhook-url", webhook_url, STRING, NULL, "where to post events"),
+    OPTION("webhook-ca-file", webhook_ca_file, STRING, NULL,
+           "certificates to trust for that, in place of the system's"),
     OPTION("webhook-secret", webhook_secret, SECRET, NULL,
            "whsec_ secrets that sign them, space-separated"),
     OPTION("webhook-secret-file", webhook_secret_file, STRING, NULL, "file that holds those"),

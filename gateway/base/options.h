@@ -63,6 +63,7 @@ typedef struct Options
 
     int webhook_connections;
     const char *webhook_url;
+    const char *webhook_ca_file;
     const char *webhook_secret;
     const char *webhook_secret_file;
     const char *webhook_kinds;

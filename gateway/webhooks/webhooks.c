@@ -65,6 +65,8 @@ webhooks_init(void)
         return;
     if (!text_skip_nocase(&url, TEXT("https://")) && !text_skip_nocase(&url, TEXT("http://")))
         log_fatal("--webhook-url must start with https:// or http://");
+    if (options.webhook_ca_file && access(options.webhook_ca_file, R_OK) != 0)
+        log_fatal("cannot read --webhook-ca-file %s: %m", options.webhook_ca_file);
     secrets =
         secret_load("the webhook secret", options.webhook_secret, options.webhook_secret_file, 1);
     if (!signature_use_secrets(secrets.base))
@@ -87,6 +89,11 @@ webhooks_init(void)
         curl_easy_setopt(post->curl, CURLOPT_QUICK_EXIT, 1L); /* never wait for a name server */
         curl_easy_setopt(post->curl, CURLOPT_WRITEFUNCTION, discard);
         curl_easy_setopt(post->curl, CURLOPT_PRIVATE, post);
+        if (options.webhook_ca_file)
+            curl_easy_setopt(post->curl, CURLOPT_CAINFO, options.webhook_ca_file);
+
+        /* With a directory beside the file, libcurl would parse the file for each connection. */
+        curl_easy_setopt(post->curl, CURLOPT_CAPATH, NULL);
     }
 }
 

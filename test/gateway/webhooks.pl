@@ -4,14 +4,13 @@ use warnings;
 
 use Test::More;
 
-use File::Temp ();
 use IO::Socket::IP;
 use MIME::Base64 qw(encode_base64);
+use Seckill::Certificate;
 use Seckill::Child;
 use Seckill::Cluster;
 use Seckill::Gateway qw(eventually verdict_of);
 use Seckill::Receiver;
-use Seckill::System qw(output_of);
 
 my $shop     = Seckill::Cluster->start_new('shop');
 my $receiver = Seckill::Receiver->start;
@@ -141,11 +140,17 @@ subtest 'a gateway that is stopped finishes its posts' => sub {
 };
 
 subtest 'a receiver\'s certificate is checked' => sub {
-    my $directory = File::Temp->newdir;
-    my @files     = map { "$directory/$_.pem" } qw(certificate key);
-    output_of(qw(openssl req -x509 -noenc -newkey ed25519 -subj /CN=127.0.0.1 -out), $files[0], -keyout => $files[1]);
-    my $stranger = Seckill::Child->start([ qw(openssl s_server -accept 127.0.0.1:0 -www -cert), $files[0], -key => $files[1] ]);
-    $gateway = $receiver->gateway($shop, 'webhook-url' => 'https://' . $stranger->wait_for_output(qr/ACCEPT (\S+)\n/));
+    my $certificate = Seckill::Certificate->new;
+    my $secure      = Seckill::Receiver->start($certificate);
+    $gateway = $secure->gateway($shop, 'webhook-ca-file' => $certificate->root);
+    $shop->buy(1, 'kai');
+    is($secure->wait_for(kai => 1), 'created', 'an event arrives over HTTPS');
+    unlink $certificate->root;
+    $shop->buy(1, 'kit');
+    is($secure->wait_for(kit => 1), 'created', 'and a new connection does not read the trusted certificates again');
+    $gateway->stop;
+
+    $gateway = $secure->gateway($shop);
     $shop->buy(1, 'kim');
     like(troubles(1)->{deliveries}[0]{last_error}, qr/certificate/, 'nothing is sent to one that nobody vouches for');
     $gateway->stop;
@@ -162,6 +167,7 @@ subtest 'a setting that cannot work is refused' => sub {
         'whsec_ and the base64'   => [ secret          => 'a plain password that is long enough' ],
         'of 24 to 64 bytes'       => [ secret          => 'whsec_c2hvcnQ=' ],
         'must start with https'   => [ 'webhook-url'   => 'shop.example/events' ],
+        'cannot read.*ca-file'    => [ 'webhook-ca-file' => 'no/such.pem' ],
         'cannot subscribe.*kinds' => [ 'webhook-kinds' => 'created,shipped' ],
     );
     for my $message (sort keys %wrong) {

@@ -21,8 +21,9 @@ use Seckill::System qw(eventually);
 use constant SECRET => 'whsec_' . encode_base64('a key for tests, of 30 bytes..', q{});
 
 sub start {
-    my ($class) = @_;
-    my $child = Seckill::Child->start([ 'node', 'test/gateway/receiver.js', SECRET ]);
+    my ($class, $certificate) = @_;
+    my @files = $certificate ? ($certificate->chain, $certificate->key) : ();
+    my $child = Seckill::Child->start([ 'node', 'test/gateway/receiver.js', SECRET, @files ]);
     return bless { child => $child, url => $child->wait_for_output(qr/^ready (.*)\n/m) }, $class;
 }
 
