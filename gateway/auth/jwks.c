@@ -18,7 +18,6 @@
 #define MAX_RETRY_AFTER_S 3600
 #define TIMEOUT_S 5L
 #define MAX_DOCUMENT_BYTES 262144
-#define MAX_WAITERS 4096
 
 typedef struct Document
 {
@@ -32,7 +31,6 @@ static curl_off_t retry_after_s; /* what the last answer asked for, or 0; the th
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* protects those below */
 static pthread_cond_t wanted_changed = PTHREAD_COND_INITIALIZER;
 static STAILQ_HEAD(, FetchWaiter) waiters = STAILQ_HEAD_INITIALIZER(waiters);
-static int waiter_count;
 static bool is_wanted;
 static bool is_failing;
 
@@ -134,7 +132,6 @@ wake_waiters(bool has_succeeded)
             waiter->outcome = FETCH_FAILED;
         loop_post(waiter->loop, &waiter->task);
     }
-    waiter_count = 0;
 }
 
 static void
@@ -216,13 +213,12 @@ jwks_await(FetchWaiter *waiter)
 {
     pthread_mutex_lock(&lock);
 
-    bool may_wait = !is_failing && waiter_count < MAX_WAITERS;
+    bool may_wait = !is_failing;
 
     if (may_wait)
     {
         waiter->outcome = FETCH_BEGAN_EARLIER;
         STAILQ_INSERT_TAIL(&waiters, waiter, link);
-        waiter_count++;
         want_fetch();
     }
     pthread_mutex_unlock(&lock);

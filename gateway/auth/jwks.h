@@ -28,7 +28,7 @@ void jwks_refresh(void);
 
 /*
  * The same, and runs the waiter's task on its loop when the next fetch ends. False, and no task
- * will run, if the provider is failing or too many wait already.
+ * will run, if the provider is failing. Each connection has at most one waiter.
  */
 bool jwks_await(FetchWaiter *waiter);
 
