@@ -4,7 +4,7 @@
 # machine touches all sides alike. It is a hash:
 #
 #     name, title
-#     repeats    optional: fewer rounds than the method has
+#     repeats    optional: another number of rounds than the method has
 #     prepare    optional: a function that runs once, before the rounds
 #     audit      optional: one that runs after them, and voids them by dying
 #     workloads  from seckill(), variant(), peer() and limit(). The function of each returns a table

@@ -8,7 +8,7 @@ use Exporter     qw(import);
 use List::Util   qw(max min);
 use Scalar::Util qw(looks_like_number);
 
-our @EXPORT_OK = qw(method scaled timed);
+our @EXPORT_OK = qw(many_rounds method scaled timed);
 
 my $SMOKE_DIVISOR = 100;
 
@@ -27,6 +27,11 @@ sub method {
         seconds   => setting('RUN_SECONDS', $smoke ? 0.05 : 1.5),
         warm_up_s => $smoke ? 0 : 0.3,
     };
+}
+
+# For a group whose ratios lie close to their targets.
+sub many_rounds {
+    return (repeats => setting('REPEATS', method()->{smoke} ? 1 : 7));
 }
 
 # A count, or a number of seconds, that a smoke run may shrink.

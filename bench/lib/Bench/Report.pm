@@ -146,7 +146,7 @@ sub conditions {
       . "$is{file_system} with a flush of $is{flush_ms} ms ($is{slow_flush_ms} ms when slowed); "
       . "PostgreSQL $is{postgresql} with `shared_buffers = $is{shared_buffers}`, Redis $is{redis}, "
       . "nginx $is{nginx}, h2o $is{h2o}; "
-      . "$is{repeats} rounds of $is{seconds} s after a warm-up of $is{warm_up_s} s.";
+      . "runs of $is{seconds} s after a warm-up of $is{warm_up_s} s.";
 }
 
 # One sentence for each run of the benchmark that has groups on the page.

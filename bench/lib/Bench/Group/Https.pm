@@ -5,7 +5,7 @@ use strict;
 use warnings;
 
 use Bench::Group  qw(claim peer seckill versus);
-use Bench::Method qw(method);
+use Bench::Method qw(many_rounds method);
 use Bench::Peers  qw(nginx_peer);
 use Bench::Postgres;
 use Bench::Results qw(figure);
@@ -67,6 +67,7 @@ sub groups {
         {
             name      => 'https-orders',
             title     => 'Orders over HTTPS',
+            many_rounds(),
             workloads => [ map { ordering($_) } @CROWDS ],
             claims    => [
                 compare('Orders over HTTPS',     'direct',  'orders'),
@@ -79,6 +80,7 @@ sub groups {
         {
             name      => 'https-refusals',
             title     => 'Refusals over HTTPS',
+            many_rounds(),
             workloads => [ map { refusing($_) } @CROWDS ],
             claims    => [ compare('Refusals over HTTPS once sold out', 'direct', 'refusals') ],
         },

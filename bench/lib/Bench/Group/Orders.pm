@@ -6,7 +6,7 @@ use warnings;
 
 use Bench::Group  qw(claim peer seckill variant versus);
 use Bench::Load   qw(run_generator);
-use Bench::Method qw(method);
+use Bench::Method qw(many_rounds method);
 use Bench::Peers  qw(procedure_peer redis_peer);
 use Bench::Postgres;
 use Bench::Results qw(ratio);
@@ -73,10 +73,11 @@ sub claims {
 
 sub groups {
     return (
-        { name => 'orders', title => 'Orders', workloads => workloads(), claims => claims() },
+        { name => 'orders', title => 'Orders', many_rounds(), workloads => workloads(), claims => claims() },
         {
             name      => 'orders-slow',
             title     => 'Orders, 1 ms added to every flush',
+            many_rounds(),
             workloads => [
                 seckill('http', 'HTTP, 256 connections', sub { buy_over_http(on('slow')->fresh_sale) }),
                 procedure('slow'),

@@ -9,7 +9,7 @@ use HTTP::Tiny;
 
 use Bench::Group  qw(claim peer seckill variant);
 use Bench::Load   qw(load_command);
-use Bench::Method qw(method scaled);
+use Bench::Method qw(many_rounds method scaled);
 use Bench::Peers  qw(redis_peer);
 use Bench::Postgres;
 use Bench::Results qw(rate ratio);
@@ -77,6 +77,7 @@ sub groups {
     return {
         name      => 'refusals',
         title     => 'Refusals',
+        many_rounds(),
         workloads => [
             variant('batch', 'Batches of 128, 2 clients', refuse(\&buy_in_batches, 'local')),
 

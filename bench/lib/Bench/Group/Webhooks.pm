@@ -10,7 +10,7 @@ use IO::Socket::IP;
 use Time::HiRes qw(sleep time);
 
 use Bench::Group  qw(claim seckill variant);
-use Bench::Method qw(scaled);
+use Bench::Method qw(many_rounds scaled);
 use Bench::Postgres;
 use Bench::Results qw(figure ratio);
 use Bench::Seckill qw(buy_over_http http_load sell start_gateway);
@@ -74,6 +74,7 @@ sub groups {
         {
             name      => 'webhooks',
             title     => 'Orders beside 100,000 webhooks',
+            many_rounds(),
             workloads => [
                 variant('dead',  'HTTP, with a receiver that is down', \&beside_dead_receiver),
                 variant('alone', 'HTTP, with no consumer',             sub { buy_over_http(shop(0)) }),
