@@ -35,30 +35,36 @@ SELECT * FROM seckill_check();
 -- A payment for an order that is gone is due back, once. One that came before the drop is not.
 SELECT seckill_create_sale(5, 'Trial', 9, hold => '1 hour', price => 20, currency => 'EUR');
 SELECT array_agg(order_id) FROM seckill_execute_batch(5, '{dan,eve}');
-SELECT seckill_confirm(5, 8, 'paid'), seckill_record_stray(5, 9, 'late', 20, 'EUR'),
-       seckill_record_stray(5, 10, 'early', 20, 'EUR'), seckill_cancel(5, 9);
+SELECT seckill_confirm(5, 8, 'paid'), seckill_record_stray(5, 9, 'late', 20, 'EUR'), seckill_cancel(5, 9);
 SELECT seckill_drop_sale(5, if_sold => 1);
 SELECT seckill_confirm(5, 9, 'late', 20, 'EUR'), seckill_record_stray(5, 9, 'late', 20, 'eur'),
-       seckill_record_stray(5, 9, 'late', 20, 'EUR'), seckill_record_stray(5, 8, 'paid', 20, 'EUR'),
+       seckill_record_stray(6, 10, 'late', 20, 'EUR'), seckill_record_stray(5, 8, 'paid', 20, 'EUR'),
        seckill_record_stray(1, 1, 'ann', 110, NULL);
 SELECT payment_ref, sale_id, order_id, amount, currency, result FROM seckill.payments WHERE sale_id = 5;
 SELECT problem, detail FROM seckill_health() WHERE sale_id = 5;
 SELECT count(*) FROM seckill_bill(5, 9);
 SELECT * FROM seckill_check();
 
--- It has nothing to do with a later sale of that id, nor with the rest of its basket.
+-- It has nothing to do with a later sale of that id.
 SELECT seckill_create_sale(5, 'Another', 1), seckill_record_stray(5, 9, 'late again', 20, 'EUR');
-SELECT seckill_record_stray(1, 1, 'late basket', 110, 'EUR');
-SELECT seckill_drop_sale(5), seckill_drop_sale(2);
+SELECT seckill_drop_sale(5);
 SELECT seckill_record_refund(5, 9, 'late', 'part', 5), seckill_record_refund(5, 9, 'late', 'rest', 15),
        seckill_record_refund(5, 9, 'late', 'more', 1);
 EXECUTE books('late%');
 SELECT * FROM seckill_check();
 
--- An order of an earlier life cannot commit any more.
-SELECT setval('seckill.life_floor', 1000), seckill_record_stray(3, 999, 'lost', 1, 'EUR'),
-       seckill_record_stray(3, 1001, 'early', 1, 'EUR');
+-- What is left of a basket takes the payment, under whichever item it comes first.
+SELECT seckill_create_sale(6, 'Meal', 9, price => 30);
+SELECT array_agg(order_id) FROM unnest('{fay,gus}'::text[]) buyer, seckill_checkout(buyer, '{6,2}');
+SELECT seckill_drop_sale(6, if_sold => 2);
+SELECT seckill_record_stray(6, 10, 'both-fay', 40, NULL), seckill_confirm(2, 11, 'both-fay', 40),
+       seckill_confirm(2, 13, 'both-gus', 40), seckill_record_stray(6, 12, 'both-gus', 40, NULL);
+EXECUTE books('both%');
+SELECT * FROM seckill_check();
 
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+SELECT seckill_record_stray(5, 9, 'p', 1, 'EUR');
+ROLLBACK;
 SELECT seckill_record_stray(5, 9, NULL, 1, 'EUR');
 SELECT seckill_record_stray(5, 9, 'p', 0, 'EUR');
 SELECT seckill_record_stray(5, NULL, 'p', 1, 'EUR');

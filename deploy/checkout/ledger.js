@@ -118,40 +118,56 @@ export class Ledger {
    * @param {Payment} payment
    */
   async record({ key, ref, amount, currency, refunds }) {
-    let payment = { saleId: idsIn(key)[0], orderId: idsIn(key)[1], paymentRef: ref };
-    const facts = [payment.saleId, payment.orderId, ref, amount, currency];
+    const [saleId, orderId] = idsIn(key);
+    let payment = { saleId, orderId, paymentRef: ref };
     const isGiven = await this.gave(key);
     if (!isGiven && !key.endsWith(this.#shopMark)) return log(`payment ${ref} is left alone, since ${key} is no order of this shop`);
 
-    if (!isGiven || (await this.#call("seckill_confirm", ...facts)) === "no_such_order") {
-      if ((await this.#call("seckill_record_stray", ...facts)) === "not_gone") throw new Error(`payment ${ref} has come before its order, ${key}`);
+    if (!isGiven || (await this.#call("seckill_confirm", saleId, orderId, ref, amount, currency)) === "no_such_order") {
+      await this.#recordStray(saleId, orderId, ref, amount, currency);
       // The rest of its basket may still be there.
       [payment] = await this.#rows(`SELECT ${PAYMENT_ID} FROM seckill.payments WHERE payment_ref = $1`, ref);
     }
-    if (payment) await this.recordRefunds(payment, refunds);
+
+    // The ledger knows each failure by now, unless the refund went with a dropped sale.
+    const misfits = payment ? await this.recordRefunds(payment, refunds) : [];
+    for (const refund of refunds) if (refund.hasFailed && !misfits.includes(refund)) await this.#recordStray(saleId, "0", refund.ref, refund.amount, currency);
+  }
+
+  /** @type {(saleId: string, orderId: string, ref: string, amount: string, currency: string) => Promise<void>} */
+  async #recordStray(saleId, orderId, ref, amount, currency) {
+    const answer = await this.#call("seckill_record_stray", saleId, orderId, ref, amount, currency);
+    if (answer === "no_such_order") throw new Error(`${ref} of ${amount} ${currency} is for an order of sale ${saleId} that may yet commit`);
   }
 
   /**
-   * The checkout's own come first, or another would be taken to have paid what they did.
-   * @type {(payment: PaymentId, refunds: Refund[]) => Promise<void>}
+   * The checkout's own come first, or another would be taken to have paid what they did. Returns those that do not fit.
+   * @type {(payment: PaymentId, refunds: Refund[]) => Promise<Refund[]>}
    */
   async recordRefunds(payment, refunds) {
-    for (const refund of refunds) if (refund.refundId) await this.#recordRefund(payment, refund);
-    for (const refund of refunds) if (!refund.refundId) await this.#recordRefund(payment, refund);
+    const misfits = [];
+    for (const refund of [...refunds.filter(({ refundId }) => refundId), ...refunds.filter(({ refundId }) => !refundId)]) {
+      if (!(await this.#recordRefund(payment, refund))) misfits.push(refund);
+    }
+    return misfits;
   }
 
-  /** @type {(payment: PaymentId, refund: Refund) => Promise<void>} */
+  /** @type {(payment: PaymentId, refund: Refund) => Promise<boolean>} */
   async #recordRefund({ saleId, orderId, paymentRef }, { refundId, ref, amount, hasFailed, madeBy }) {
     const own = refundId && (await this.#call(hasFailed ? "seckill_refund_failed" : "seckill_refunded", refundId, ref));
 
     // What was due may have been paid in another way meanwhile, or lost in a restore. This money has gone all the same.
     if (!own || own === "already_done" || own === "no_such_refund") {
       const result = await this.#call("seckill_record_refund", saleId, orderId, paymentRef, ref, amount, madeBy);
-      if (result !== "done") log(`refund ${ref} of ${amount} for payment ${paymentRef} does not fit the ledger: ${result}`);
+      if (result !== "done") {
+        log(`refund ${ref} of ${amount} for payment ${paymentRef} does not fit the ledger: ${result}`);
+        return false;
+      }
     }
-    if (!hasFailed) return;
+    if (!hasFailed) return true;
     await this.#rows("SELECT seckill_refund_failed(refund_id, refund_ref) FROM seckill.refunds WHERE payment_ref = $1 AND refund_ref = $2", paymentRef, ref);
     log(`refund ${ref} of payment ${paymentRef} has failed, and is left to an operator`);
+    return true;
   }
 
   /**

@@ -202,6 +202,21 @@ test("a bank transfer completes after its sale was dropped, and staff are asked 
   }
 });
 
+test("a refund that fails after its sale was dropped is due again, and one that failed before is not", async () => {
+  const { order, ref } = await paid(2);
+  for (const [n, parcel] of ["a", "b"].entries()) {
+    await order.call("seckill_return", `, 1, '${parcel}'`);
+    await eventually(async () => (await order.refunds())[n], "19.9|returned|done");
+  }
+  const [early, late] = stripe.refundsOf(ref);
+  await post(stripe.failRefund(early));
+  await shop.sql("SELECT seckill_refunded(refund_id, 'in cash') FROM seckill.refunds WHERE payment_ref = $1 AND state = 'due'", ref);
+  await shop.sql("SELECT seckill_drop_sale($1)", order.saleId);
+  const notice = stripe.failRefund(late);
+  await post(notice, notice);
+  assert.deepEqual(await shop.sql("SELECT payment_ref, trim_scale(amount), reason, state FROM seckill.refunds WHERE sale_id = $1", order.saleId), [`${late.id}|19.9|no_order|due`]);
+});
+
 test("a basket is paid and its first sale dropped; an old notice changes nothing, and a whole refund ends the rest", async () => {
   const saleIds = [await shop.newSale(KETTLES), await shop.newSale(KETTLES)];
   const orderIds = await shop.sql("SELECT order_id FROM seckill_checkout('ann', $1::bigint[])", saleIds);

@@ -8,9 +8,6 @@
 -- Both variables are sequences, since setting one waits for nobody and outlasts a rollback. They are
 -- unlogged, so a crash, a base backup and a standby forget them.
 
-CREATE OR REPLACE FUNCTION seckill.ids_per_shard() RETURNS bigint LANGUAGE sql IMMUTABLE RETURN 1e15;
-COMMENT ON FUNCTION seckill.ids_per_shard IS 'private: the length of one shard''s range of ids';
-
 CREATE UNLOGGED SEQUENCE IF NOT EXISTS seckill.life MINVALUE -9223372036854775808;
 COMMENT ON SEQUENCE seckill.life IS 'private: a digest of the life that seckill.life_floor is for';
 

@@ -16,7 +16,7 @@ BEGIN
     IF last IS NULL THEN
         EXECUTE format('SELECT last_value - 1 FROM %s', sequence) INTO last;
     END IF;
-    last := greatest(last, last - last % seckill.ids_per_shard() + seckill.id_floor());
+    last := greatest(last, last - last % 1000000000000000 + seckill.id_floor());
     PERFORM setval(sequence, (last + count + block - 1) / block * block);
     RAISE SQLSTATE 'SK000';
 EXCEPTION WHEN SQLSTATE 'SK000' THEN

@@ -90,9 +90,11 @@ BEGIN
         DELETE FROM seckill.rejected_payments r USING seckill.order_data o
         WHERE r.sale_id = ANY (ids) AND (o.sale_id, o.order_id) = (r.sale_id, r.order_id) RETURNING r.payment_ref
     )
-    INSERT INTO seckill.dropped_payments
-    SELECT payment_ref FROM (TABLE rejected UNION SELECT payment_ref FROM seckill.order_data WHERE sale_id = ANY (ids)) p
-    WHERE payment_ref <> '' ORDER BY 1 ON CONFLICT DO NOTHING;
+    INSERT INTO seckill.orderless_refs
+    SELECT ref FROM (TABLE rejected
+                     UNION SELECT payment_ref FROM seckill.order_data WHERE sale_id = ANY (ids)
+                     UNION SELECT unnest(failed_refs) FROM seckill.refund_data WHERE sale_id = ANY (ids)) AS r (ref)
+    WHERE ref <> '' ORDER BY 1 ON CONFLICT DO NOTHING;
 
     -- A basket and its payments stay for as long as any of its items does.
     WITH baskets AS (
@@ -111,9 +113,7 @@ BEGIN
     ), waivers AS (
         DELETE FROM seckill.waivers w USING lots WHERE (w.lot_sale_id, w.lot_id) = (lots.sale_id, lots.order_id)
     )
-    DELETE FROM seckill.payment_data p USING lots
-    WHERE (p.lot_sale_id, p.lot_id) = (lots.sale_id, lots.order_id)
-      AND NOT EXISTS (SELECT FROM seckill.refunds_of(p.lot_sale_id, p.lot_id, p.payment_key) WHERE reason = 'no_order');
+    DELETE FROM seckill.payment_data p USING lots WHERE (p.lot_sale_id, p.lot_id) = (lots.sale_id, lots.order_id);
 
     WITH refunds AS (DELETE FROM seckill.refund_data WHERE sale_id = ANY (ids) AND reason <> 'no_order' RETURNING *)
     UPDATE seckill.payment_data p

@@ -34,8 +34,9 @@ COMMENT ON COLUMN seckill.payment_data.dropped_items IS 'what was paid for the i
 COMMENT ON COLUMN seckill.payment_data.dropped_refunds IS 'the refunds that went with them';
 COMMENT ON COLUMN seckill.payment_data.dropped_refs IS 'the references of those refunds';
 
-CREATE TABLE IF NOT EXISTS seckill.dropped_payments (payment_ref text COLLATE "C" PRIMARY KEY) USING heap;
-COMMENT ON TABLE seckill.dropped_payments IS 'private: payments of dropped sales, whose notices may come again';
+CREATE TABLE IF NOT EXISTS seckill.orderless_refs (ref text COLLATE "C" PRIMARY KEY) USING heap;
+COMMENT ON TABLE seckill.orderless_refs
+IS 'private: payments and failed refunds whose orders are gone, and whose notices may come again';
 
 CREATE SEQUENCE IF NOT EXISTS seckill.refund_ids;
 COMMENT ON SEQUENCE seckill.refund_ids IS 'private: the source of refund ids';
