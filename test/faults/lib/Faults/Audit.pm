@@ -50,7 +50,7 @@ sub buy_what_is_left {
     my $buy = 'SELECT result FROM seckill_execute(?, ?::text, NULL, ?)';
     my (%bought, %expected);
 
-    $shop->value('SELECT seckill_alter_sale(?, hold => NULL)', $_) for grep { !$due{$_}{group_id} } keys %due;
+    $shop->value(q{SELECT seckill_alter_sale(?, hold => '1 hour')}, $_) for grep { !$due{$_}{group_id} } keys %due;
     for my $sale_id (grep { !$due{$_}{is_group} && $_ != Faults::Sales::ROOM } sort keys %due) {
         my @levels = @due{ $sale_id, $due{$sale_id}{group_id} // () };
         my $left   = min map { $_->{available} } @levels;
