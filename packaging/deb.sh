@@ -12,8 +12,8 @@ scripts/install-packages.sh build deb
 
 rm -rf build/deb
 mkdir -p "$tree"
-tar --exclude='*.o' -cf - LICENSE Makefile README.md deploy docs extension gateway packaging seckill.control |
-    tar -C "$tree" -xf -
+tar --exclude='*.o' --exclude=node_modules -cf - ./*.md LICENSE Makefile RELEASES seckill.control \
+    bench deploy docs extension gateway packaging scripts | tar -C "$tree" -xf -
 cp -R packaging/debian "$tree"
 cp packaging/seckill-gateway.{default,service,sysusers} "$tree/debian"
 cp LICENSE "$tree/debian/copyright"
