@@ -18,6 +18,9 @@ ISOLATION = $(call portable_tests,test/specs/*.spec)
 ISOLATION_OPTS = --inputdir=test --load-extension=seckill --encoding=UTF8 --no-locale
 EXTRA_CLEAN += build
 
+# The tests sweep for themselves.
+installcheck: export PGOPTIONS += -c seckill.expiry_worker=off
+
 # The JIT has nothing to gain from inlining a purchase, and bitcode would need clang.
 override with_llvm = no
 
