@@ -41,7 +41,7 @@ for my $count (1 .. $FAULTS) {
     diag sprintf '%d faults and %d requests after %d s', $count, $shop->tally->{requests}, time - $^T
       if $count % 50 == 0;
 }
-$shop->wait_for_tally(baskets => 1, returns => 3, refunds => 3);
+$shop->wait_for_tally(requests => $REQUESTS, baskets => 1, returns => 3, paid_cancels => 3, refunds => 3);
 $shop->wind_down;
 $_->stop for values %links;
 

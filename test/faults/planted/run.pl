@@ -10,24 +10,28 @@ use File::Temp;
 use Seckill::System qw(read_file write_file);
 use Test::More;
 
+sub sent {
+    my ($connection, $sql) = @_;
+    return qq{PQsendQueryParams($connection, "$sql", 0, NULL, NULL, NULL, NULL, 0);};
+}
+
 # Each edit is a file, a text that occurs in it once, and what replaces that text. Most bugs show
-# without any fault, so their storm is short. "tests" are run beside it.
+# without any fault, so their storm is short, unless it needs more "requests". "tests" are run beside it.
 my @BUGS = (
     {
         name      => 'an answer before the commit',
         caught_by => 'every acknowledged order exists',
         faults    => 36,    # the first half deals every kind
+        requests  => 50_000,
         edits     => [
+            [ 'gateway/db/connection.c', 'snprintf(settings,', sent('pg', 'BEGIN') . 'snprintf(settings,' ],
             [
-                'gateway/db/batch.c',
-                'reserve_buffer(batch);',
-                'reserve_buffer(batch); PQclear(PQexec(connection->session.pg, "BEGIN"));'
-            ],
-            [
-                'gateway/db/batcher.c',
-                'slot->batch.count = 0;',
-                'slot->batch.count = 0; tell_callers(batcher);'
-                  . 'if (connection->session.pg) PQclear(PQexec(connection->session.pg, "COMMIT"));'
+                'gateway/db/connection.c',
+                'connection->owner->on_answer(connection, &answer);',
+                'if (answer.verdict == COMMITTED) '
+                  . sent('connection->session.pg', 'SELECT pg_sleep(0.02)')
+                  . sent('connection->session.pg', 'COMMIT')
+                  . 'PQflush(connection->session.pg); connection->owner->on_answer(connection, &answer);'
             ],
         ],
     },
@@ -77,28 +81,23 @@ my @BUGS = (
         name      => 'a cancellation that keeps the money',
         caught_by => [ 'money is conserved', 'seckill_check() agrees', 'seed 1: preloaded' ],
         tests     => 'test/model/histories.pl',
-        edits     => [ [ 'extension/entry/settling.c', 'if (sold_units > 0)', 'if (sold_units > 1)' ] ],
+        edits     => [ [ 'extension/entry/settling.c', 'if (sold_units > 0)', 'if (sold_units > 99)' ] ],
     },
     {
-        name      => 'a seat that stays free when it is sold',
+        name      => 'an order that lists one of its seats',
         caught_by => 'every live order has its own seats',
-        edits     => [
-            [
-                'extension/sql/units/moving.sql',
-                'order_id = order_ids[done + array_position(piece, u.place)]',
-                'order_id = CASE WHEN u.position % 7 > 0 THEN order_ids[done + array_position(piece, u.place)] END'
-            ]
-        ],
+        edits     => [ [ 'extension/sql/units/following.sql', 'l.labels::text', 'l.labels[:1]::text' ] ],
     },
     {
         name      => 'a purchase that does not ask the line',
         caught_by => 'no walk-in or late payment got a unit while someone waited for one',
         edits     => [ [ 'extension/rules/line.c', 'DatumGetBool(answer)', 'DatumGetBool(answer) && false' ] ],
+        requests  => 50_000,
     },
     {
         name      => 'a line served from the back',
         caught_by => 'nobody was served out of turn',
-        edits     => [ [ 'extension/sql/line/serving.sql', 'ORDER BY head.turn', 'ORDER BY head.turn DESC' ] ],
+        edits     => [ [ 'extension/sql/line/planning.sql', 'q.quantity, q.turn LIMIT', 'q.quantity, q.turn DESC LIMIT' ] ],
     },
 );
 
@@ -116,7 +115,7 @@ sub storm_with {
     system('sh', '-c', qq{$pack | tar -C "\$0" -xf -}, $copy) == 0 or BAIL_OUT('cannot copy the sources');
     plant("$copy/$_->[0]", @{$_}[ 1, 2 ]) for @{ $bug->{edits} };
 
-    local @ENV{qw(VERBOSE FAULTS)} = (1, $bug->{faults} // 0);
+    local @ENV{qw(VERBOSE FAULTS REQUESTS)} = (1, $bug->{faults} // 0, $bug->{requests} // 0);
     open my $storm, '-|', 'sh', '-c', '"$0/scripts/test.sh" test/faults/storm.pl $1 2>&1', $copy, $bug->{tests} // q{}
       or BAIL_OUT("cannot run the storm: $!");
     my $output = do { local $/ = undef; <$storm> };

@@ -78,9 +78,21 @@ sub take_back {
     return $actor->note($notice->[1] eq 't' ? 'return' : 'damaged_return', %{$order}, %{$row}, key => $notice->[0]);
 }
 
+# Left to chance, a short run would cancel no order after its payment.
+sub cancel_paid {
+    my ($actor) = @_;
+    my ($order) = $actor->insist(
+        q{SELECT sale_id, order_id, buyer_id FROM seckill.orders WHERE state = 'confirmed' AND payment_ref IS NOT NULL LIMIT 1})
+      or return;
+    my ($row) = $actor->insist('SELECT seckill_cancel(?, ?) AS answer', @{$order}{qw(sale_id order_id)});
+    $actor->{tally}{paid_cancels}++;
+    return $actor->note('cancel', %{$order}, %{$row});
+}
+
 sub cancel {
     my ($actor) = @_;
     $actor->rest(0.04);
+    return cancel_paid($actor) if chance(0.1);
     my $order = some_order($actor) or return;
     my $answer;
 
