@@ -15,6 +15,9 @@ use Seckill::System qw(read_file);
 my $SECONDS       = scaled(300);
 my $SHARE_OF_PEAK = 0.5;
 
+# Most connections are needed only in a stall. If they were closed, the generator would stall to open them all.
+my @PATIENT = qw(--request-timeout-ms 30000 --idle-timeout-ms 600000);
+
 sub chores_done {
     my ($postgres) = @_;
     my $log = read_file("$postgres->{directory}/server.log");
@@ -36,7 +39,7 @@ sub endure {
     $postgres->fresh_sale->settle;
     sleep scaled(20);
     my $table    = buy_over_https($postgres, rate => $rate, connections => scaled(1024), tail => 1,
-        seconds => $SECONDS, requests => 1 + int $rate * $SECONDS, gateway => [qw(--request-timeout-ms 30000)], audit => 0);
+        seconds => $SECONDS, requests => 1 + int $rate * $SECONDS, gateway => \@PATIENT, audit => 0);
     my $full     = rate(buy_in_batches($postgres));
 
     my %chores = chores_done($postgres);
